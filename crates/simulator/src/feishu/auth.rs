@@ -1,0 +1,61 @@
+//! Tenant tokens.
+
+use axum::Json;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::middleware::Next;
+use axum::response::Response;
+use serde_json::{Value, json};
+
+use super::api::Refusal;
+use super::{APP_ID, APP_SECRET, Feishu, fresh_id};
+use crate::http::header;
+
+/// With less than this left, asking again gives a new token.
+const RENEWAL_MS: i64 = 30 * 60_000;
+
+/// The tokens issued, oldest first.
+pub type Tokens = Vec<Token>;
+
+pub struct Token {
+    value: String,
+    expires_ms: i64,
+}
+
+pub async fn issue_tenant_token(
+    State(feishu): State<Feishu>,
+    Json(login): Json<Value>,
+) -> Result<Json<Value>, Refusal> {
+    if login["app_id"] != APP_ID {
+        return Err(Refusal::new(10014, "app unavailable").status(StatusCode::OK));
+    }
+    if login["app_secret"] != APP_SECRET {
+        return Err(Refusal::new(10015, "wrong app secret").status(StatusCode::OK));
+    }
+    let mut tenant = feishu.lock();
+    let now = tenant.now_ms();
+    if tenant.tokens.last().is_none_or(|token| token.expires_ms - now < RENEWAL_MS) {
+        let expires_ms = now + i64::from(tenant.faults.token_seconds) * 1000;
+        tenant.tokens.push(Token { value: fresh_id("t-"), expires_ms });
+    }
+    let token = tenant.tokens.last().expect("one was there or has been added");
+    let expire = ((token.expires_ms - now) / 1000).min(7200);
+    Ok(Json(json!({ "code": 0, "msg": "ok", "tenant_access_token": token.value, "expire": expire })))
+}
+
+pub async fn require_tenant_token(
+    State(feishu): State<Feishu>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let given = header(request.headers(), "authorization").ok_or(Refusal::new(99991661, "missing access token"))?;
+    let given = given.strip_prefix("Bearer ").ok_or(Refusal::new(99991671, "malformed access token"))?;
+    let valid = {
+        let tenant = feishu.lock();
+        tenant.tokens.iter().any(|token| token.value == given && token.expires_ms > tenant.now_ms())
+    };
+    if !valid {
+        return Err(Refusal::new(99991663, "invalid access token"));
+    }
+    Ok(next.run(request).await)
+}

@@ -1,0 +1,143 @@
+//! Checks a message body as Feishu would, and works out what its reader would see.
+
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::api::Refusal;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)<at\s[^>]*?id=\W?(?<who>\w+)[^>]*>[^<]*</at>|</?[bius]>|\[(?<label>[^\]]*)\]\([^)]*\)")
+});
+static ENTITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"&#(\d+);"));
+static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$"));
+
+#[derive(Default, Serialize)]
+pub struct Shown {
+    /// Without markup that took effect, and without characters that have no width.
+    text: String,
+    /// The mentions, style tags and links that took effect.
+    live: Vec<String>,
+}
+
+pub fn show(msg_type: &str, content: &str) -> Result<(Value, Shown), Refusal> {
+    let limit_kb = if msg_type == "text" { 150 } else { 30 };
+    if content.len() > limit_kb * 1024 {
+        return Err(Refusal::new(230025, "the length of the message content reaches its limit"));
+    }
+    let parsed = serde_json::from_str::<Value>(content).ok().filter(Value::is_object);
+    let mut shown = Shown::default();
+    match (msg_type, &parsed) {
+        ("text", Some(body)) => {
+            let text = body["text"].as_str().filter(|text| !text.is_empty());
+            let text = shown.render(text.ok_or(Refusal::bad_parameter("content has no text"))?);
+            shown.add_line(&text);
+        }
+        ("post", Some(body)) => shown.post(body)?,
+        ("interactive", Some(card)) => shown.card(card)?,
+        ("interactive", None) => return Err(bad_card(200621, "parse card json err")),
+        (_, None) => return Err(Refusal::bad_parameter("content is not a JSON object in a string")),
+        _ => return Err(Refusal::bad_parameter(format!("msg_type {msg_type:?} is not text, post or interactive"))),
+    }
+    Ok((parsed.unwrap_or_default(), shown))
+}
+
+impl Shown {
+    fn render(&mut self, source: &str) -> String {
+        let rendered = MARKUP.replace_all(source, |found: &Captures| {
+            self.live.push(found[0].to_owned());
+            match (found.name("who"), found.name("label")) {
+                (Some(who), _) => format!("@{}", who.as_str()),
+                (_, label) => label.map_or("", |label| label.as_str()).to_owned(),
+            }
+        });
+        rendered.into_owned()
+    }
+
+    fn add_line(&mut self, line: &str) {
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+        self.text += &line.replace(['\u{200b}', '\u{2060}'], "");
+    }
+
+    fn post(&mut self, body: &Value) -> Result<(), Refusal> {
+        let post = body.get("zh_cn").unwrap_or(&body["en_us"]);
+        let rows = post["content"].as_array().ok_or(Refusal::bad_parameter("a post needs zh_cn.content"))?;
+        self.add_line(post["title"].as_str().unwrap_or_default());
+        for row in rows {
+            let nodes = row.as_array().ok_or(Refusal::bad_parameter("a post's row is a list of nodes"))?;
+            let node_text = |node: &Value| {
+                let text = node["text"].as_str().unwrap_or_default();
+                if node["tag"] == "md" { self.render(text) } else { text.to_owned() }
+            };
+            let line: String = nodes.iter().map(node_text).collect();
+            self.add_line(&line);
+        }
+        Ok(())
+    }
+
+    fn card(&mut self, card: &Value) -> Result<(), Refusal> {
+        let mut elements = Vec::new();
+        collect_elements(card, &mut elements);
+        check_card(card, &elements)?;
+        for element in elements {
+            let Some(content) = element["content"].as_str() else { continue };
+            if element["tag"] == "plain_text" {
+                self.add_line(content);
+            } else {
+                let character = |found: &Captures| found[1].parse().ok().and_then(char::from_u32).map(String::from);
+                let rendered = self.render(content);
+                self.add_line(&ENTITY.replace_all(&rendered, |found: &Captures| character(found).unwrap_or_default()));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Every tagged object, in the order written. What a button carries back is the sender's own data.
+fn collect_elements<'a>(value: &'a Value, found: &mut Vec<&'a Value>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| collect_elements(item, found)),
+        Value::Object(fields) => {
+            found.extend(fields.contains_key("tag").then_some(value));
+            fields.iter().filter(|(key, _)| *key != "value").for_each(|(_, field)| collect_elements(field, found));
+        }
+        _ => {}
+    }
+}
+
+fn check_card(card: &Value, elements: &[&Value]) -> Result<(), Refusal> {
+    const PROPERTIES: [&str; 5] = ["schema", "config", "card_link", "header", "body"];
+    let tagged = |tag: &str| elements.iter().filter(|element| element["tag"] == tag).count();
+    let markdown = elements.iter().filter(|element| element["tag"] == "markdown");
+    let markdown_tables: usize =
+        markdown.filter_map(|element| element["content"].as_str()).map(|text| TABLE_RULE.find_iter(text).count()).sum();
+    let mut keys = card.as_object().into_iter().flat_map(|card| card.keys());
+
+    if card["schema"] != "2.0" || !card["body"]["elements"].is_array() {
+        Err(bad_card(200621, "a card needs schema 2.0 and body.elements"))
+    } else if let Some(key) = keys.find(|key| !PROPERTIES.contains(&key.as_str())) {
+        Err(bad_card(200621, &format!("unknown property {key}")))
+    } else if card["config"]["update_multi"] == false {
+        Err(bad_card(200621, "cards of schema 2.0 are shared: update_multi cannot be false"))
+    } else if tagged("note") + tagged("action") > 0 {
+        Err(bad_card(200861, "cards of schema 2.0 have no note or action tag"))
+    } else if elements.len() > 200 {
+        Err(bad_card(11310, "element exceeds the limit"))
+    } else if tagged("table") > 5 || markdown_tables > 3 {
+        Err(bad_card(11310, "card table number over limit"))
+    } else {
+        Ok(())
+    }
+}
+
+fn bad_card(sub_code: u32, cause: &str) -> Refusal {
+    Refusal::new(230099, format!("Failed to create card content, ext=ErrCode: {sub_code}; ErrMsg: {cause}"))
+}

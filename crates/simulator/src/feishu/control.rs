@@ -1,0 +1,131 @@
+//! What a test does in the place of Feishu's users, and what it can see.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::chats::{Mention, Message, direct_chat};
+use super::events::{self, CARD_CALLBACK, Event};
+use super::{Feishu, OWNER, TENANT, fresh_id};
+use crate::http::{Failure, Input};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Written {
+    text: String,
+    sender: Option<String>,
+    chat_id: Option<String>,
+    chat_type: Option<String>,
+    message_type: Option<String>,
+    content: Option<Value>,
+    message_id: Option<String>,
+    create_time: Option<i64>,
+    parent_id: Option<String>,
+    mentions: Vec<Mention>,
+    deleted: bool,
+    push: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pressed {
+    message_id: String,
+    value: Value,
+    sender: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Raised {
+    event_type: String,
+    event: Value,
+}
+
+pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
+    let tenant = feishu.lock();
+    Json(json!({
+        "connections": tenant.sockets.open.len(),
+        "connects": tenant.sockets.connects,
+        "pings": tenant.sockets.pings,
+        "sent": tenant.outbound.sent,
+        "acks": tenant.pushes.acks,
+        "calls": tenant.calls,
+    }))
+}
+
+pub async fn message(State(feishu): State<Feishu>, Input(written): Input<Written>) -> Json<Value> {
+    let push = written.push != Some(false);
+    let mut tenant = feishu.lock();
+    let known = written.message_id.as_deref().and_then(|id| tenant.chats.find(id)).cloned();
+    let message = known.unwrap_or_else(|| {
+        let message = written.into_message(tenant.now_ms());
+        tenant.chats.messages.push(message.clone());
+        message
+    });
+    let event = Event::new(&tenant, "im.message.receive_v1", message.as_event(), Some(&message.id));
+    drop(tenant);
+    if push {
+        events::raise(&feishu, event);
+    }
+    Json(json!({ "message_id": message.id }))
+}
+
+impl Written {
+    fn into_message(self, now_ms: i64) -> Message {
+        let sender = self.sender.unwrap_or(OWNER.into());
+        let chat_type = self.chat_type.unwrap_or("p2p".into());
+        let usual_chat = if chat_type == "p2p" { direct_chat(&sender) } else { "oc_group".into() };
+        Message {
+            id: self.message_id.unwrap_or_else(|| fresh_id("om_")),
+            chat: self.chat_id.unwrap_or(usual_chat),
+            chat_type,
+            sender: Some(sender),
+            kind: self.message_type.unwrap_or("text".into()),
+            content: match self.content {
+                Some(Value::String(verbatim)) => verbatim,
+                Some(content) => content.to_string(),
+                None => json!({ "text": self.text }).to_string(),
+            },
+            created_ms: self.create_time.unwrap_or(now_ms),
+            parent: self.parent_id,
+            mentions: self.mentions,
+            deleted: self.deleted,
+        }
+    }
+}
+
+/// A card callback is pushed once only. A failure names the code that the user would see.
+pub async fn press(State(feishu): State<Feishu>, Input(pressed): Input<Pressed>) -> Result<Json<Value>, Failure> {
+    let failure = |cause: &str| Failure(StatusCode::BAD_GATEWAY, cause.to_owned());
+    let ack = {
+        let mut tenant = feishu.lock();
+        let sender = pressed.sender.as_deref().unwrap_or(OWNER);
+        let chat = tenant.chats.find(&pressed.message_id).map_or_else(|| direct_chat(sender), |card| card.chat.clone());
+        let callback = json!({
+            "operator": { "open_id": sender, "tenant_key": TENANT },
+            "token": fresh_id("c-"),
+            "action": { "tag": "button", "value": pressed.value },
+            "context": { "open_message_id": pressed.message_id, "open_chat_id": chat },
+        });
+        let event = Event::new(&tenant, CARD_CALLBACK, callback, Some(&pressed.message_id));
+        tenant.push(&event).ok_or(failure("200340: no client is connected"))?
+    };
+    let answer = ack.await.ok_or(failure("200341: the callback was not answered in time"))?;
+    if answer["code"] != 200 {
+        return Err(failure("200671: the callback was not answered with code 200"));
+    }
+    let Some(data) = answer["data"].as_str() else { return Ok(Json(json!({}))) };
+    let data = BASE64_STANDARD.decode(data).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    data.filter(Value::is_object).map(Json).ok_or(failure("200672: the answer is not a JSON object in base64"))
+}
+
+pub async fn event(State(feishu): State<Feishu>, Input(raised): Input<Raised>) -> Json<Value> {
+    let event = Event::new(&feishu.lock(), &raised.event_type, raised.event, None);
+    let answer = json!({ "event_id": event.subject });
+    events::raise(&feishu, event);
+    Json(answer)
+}

@@ -1,0 +1,71 @@
+//! One Feishu app in one tenant: its Open Platform side, and the controls that stand for its users.
+
+mod api;
+mod auth;
+mod chats;
+mod content;
+mod control;
+mod events;
+mod faults;
+mod frame;
+mod history;
+mod send;
+mod socket;
+
+use std::net::SocketAddr;
+
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+
+use crate::http::Shared;
+
+pub const APP_ID: &str = "cli_0123456789abcdef";
+pub const APP_SECRET: &str = "simulated-secret";
+pub const OWNER: &str = "ou_owner";
+pub const OWNER_CHAT: &str = "oc_owner";
+const TENANT: &str = "simulated-tenant";
+
+type Feishu = Shared<Tenant>;
+
+#[derive(Default)]
+struct Tenant {
+    /// `127.0.0.1:PORT`.
+    host: String,
+    faults: faults::Faults,
+    tokens: auth::Tokens,
+    chats: chats::Chats,
+    outbound: send::Outbound,
+    sockets: socket::Sockets,
+    pushes: events::Pushes,
+    calls: Vec<api::Call>,
+}
+
+impl Tenant {
+    fn now_ms(&self) -> i64 {
+        self.faults.now_ms.unwrap_or_else(|| crate::since_epoch().as_millis() as i64)
+    }
+}
+
+/// An id that no earlier run has used, since a ledger may outlive its simulator.
+fn fresh_id(prefix: &str) -> String {
+    format!("{prefix}{:032x}", fastrand::u128(..))
+}
+
+pub fn routes(address: SocketAddr) -> Router {
+    let feishu = Shared::new(Tenant { host: address.to_string(), ..Tenant::default() });
+    let with_tenant_token = Router::new()
+        .route("/open-apis/im/v1/messages", post(send::send).get(history::list))
+        .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token));
+    with_tenant_token
+        .route("/open-apis/auth/v3/tenant_access_token/internal", post(auth::issue_tenant_token))
+        .route("/open-apis/{*other}", axum::routing::any(axum::http::StatusCode::NOT_FOUND))
+        .route("/callback/ws/endpoint", post(socket::discover))
+        .route_layer(middleware::from_fn_with_state(feishu.clone(), api::record))
+        .route("/ws/v2", get(socket::upgrade))
+        .route("/sim/feishu", get(control::report))
+        .route("/sim/feishu/message", post(control::message))
+        .route("/sim/feishu/press", post(control::press))
+        .route("/sim/feishu/event", post(control::event))
+        .route("/sim/feishu/faults", post(faults::set))
+        .with_state(feishu)
+}

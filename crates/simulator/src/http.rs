@@ -1,0 +1,88 @@
+//! What the three stand-ins have in common.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::Json;
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+/// A stand-in's state, shared by its routes.
+pub struct Shared<T>(Arc<Mutex<T>>);
+
+impl<T> Shared<T> {
+    pub fn new(state: T) -> Self {
+        Self(Arc::new(Mutex::new(state)))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().expect("no handler panics while it holds the state")
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+/// The JSON body of a control call, whatever its content type says.
+pub struct Input<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Input<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let bytes = Bytes::from_request(request, state).await.map_err(Failure::bad_input)?;
+        serde_json::from_slice(&bytes).map(Self).map_err(Failure::bad_input)
+    }
+}
+
+/// A control call that could not be carried out.
+pub struct Failure(pub StatusCode, pub String);
+
+impl Failure {
+    pub fn bad_input(cause: impl ToString) -> Self {
+        Self(StatusCode::BAD_REQUEST, cause.to_string())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({ "error": self.1 }))).into_response()
+    }
+}
+
+/// Closes the connection in place of an answer.
+#[derive(Clone)]
+pub struct HangUp;
+
+impl IntoResponse for HangUp {
+    fn into_response(self) -> Response {
+        // hyper polls the body before it flushes the head, so a body that fails at once leaves nothing on the wire.
+        let failing = futures_util::stream::iter([Err::<Bytes, _>(io::Error::from(io::ErrorKind::ConnectionReset))]);
+        (axum::Extension(self), Body::from_stream(failing)).into_response()
+    }
+}
+
+/// An HTTP status given in a fault switch.
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(try_from = "u16")]
+pub struct Status(pub StatusCode);
+
+impl TryFrom<u16> for Status {
+    type Error = axum::http::status::InvalidStatusCode;
+
+    fn try_from(status: u16) -> Result<Self, Self::Error> {
+        StatusCode::from_u16(status).map(Self)
+    }
+}
+
+/// A header's value, if it is there and is text.
+pub fn header(headers: &axum::http::HeaderMap, name: &str) -> Option<String> {
+    Some(headers.get(name)?.to_str().ok()?.to_owned())
+}
