@@ -1,0 +1,71 @@
+//! Builds the component that the shim embeds.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use walrus::{ImportKind, ModuleConfig};
+use wit_component::ComponentEncoder;
+
+use crate::shell::{Run, digest, remake, root, step, target, write_if_changed};
+use crate::tools::{WASM, wasm_cargo};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Product,
+    /// Traps on demand, for the test of the shim's limits.
+    Drill,
+}
+
+/// Builds the component and returns its path, which is in the checkout wherever cargo builds.
+pub fn build(variant: Variant) -> Result<PathBuf> {
+    let (name, features) = match variant {
+        Variant::Product => ("pa24.wasm", ""),
+        Variant::Drill => ("drill.wasm", "drill"),
+    };
+    step(&format!("Building the component ({name})"));
+    cargo("build")?.args(["--features", features]).run()?;
+    let module = fs::read(target().join("wasm").join(WASM).join("component/pa24_component.wasm"))?;
+    let path = root().join("target/component").join(name);
+    let inputs = digest(&[&module, include_bytes!("component.rs")]);
+    remake(&path, &path.with_extension("stamp"), &inputs, || write_if_changed(&path, &encode(&module)?, 0o644))?;
+    Ok(path)
+}
+
+/// A cargo command on the component crate. It has a target folder of its own, as it may have its own compiler.
+pub fn cargo(subcommand: &str) -> Result<Command> {
+    let mut cargo = wasm_cargo()?;
+    cargo.args([subcommand, "--package", "pa24-component", "--profile", "component", "--target", WASM]);
+    cargo.arg("--target-dir").arg(target().join("wasm"));
+    Ok(cargo)
+}
+
+fn encode(module: &[u8]) -> Result<Vec<u8>> {
+    let encoded = ComponentEncoder::default().validate(true).module(&without_wasm_bindgen(module)?)?.encode();
+    encoded.context("the component may import only what wit/world.wit names")
+}
+
+/// rrule turns on chrono's JavaScript clock, which nothing of ours calls. Its imports become traps.
+fn without_wasm_bindgen(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut module = ModuleConfig::new().generate_producers_section(false).parse(bytes)?;
+    module.customs.remove_raw("__wasm_bindgen_unstable");
+
+    // A WIT name cannot start with an underscore.
+    let exports = module.exports.iter().filter(|export| export.name.starts_with("__"));
+    for export in exports.map(|export| export.id()).collect::<Vec<_>>() {
+        module.exports.delete(export);
+    }
+
+    let imports = module.imports.iter().filter(|import| import.module.starts_with("__wbindgen"));
+    for import in imports.map(|import| import.kind.clone()).collect::<Vec<_>>() {
+        if let ImportKind::Function(function) = import {
+            module.replace_imported_func(function, |(body, _)| {
+                body.unreachable();
+            })?;
+        }
+    }
+
+    walrus::passes::gc::run(&mut module);
+    Ok(module.emit_wasm())
+}

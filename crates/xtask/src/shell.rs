@@ -1,0 +1,121 @@
+//! The checkout's folders, and running commands in it.
+
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, ensure};
+
+/// The checkout, which `main` makes the current folder.
+pub fn root() -> PathBuf {
+    env::current_dir().expect("the checkout exists")
+}
+
+/// Where cargo builds.
+pub fn target() -> PathBuf {
+    folder("CARGO_TARGET_DIR", "target")
+}
+
+/// Where the tools that the machine lacks are kept.
+pub fn cache() -> PathBuf {
+    folder("PA24_BUILD_CACHE", ".cache")
+}
+
+fn folder(variable: &str, default: &str) -> PathBuf {
+    root().join(env::var_os(variable).filter(|value| !value.is_empty()).unwrap_or(default.into()))
+}
+
+/// A command without the variables that `cargo run` set for xtask itself.
+/// Build scripts watch them, so passing them on would rebuild what a plain `cargo build` has built.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text == "CARGO" || text == "OUT_DIR" || text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// A command that looks in `bin`, if given, before the rest of PATH, as do its children.
+pub fn command_in(bin: Option<&Path>, program: &str) -> Command {
+    let mut command = command(program);
+    if let Some(bin) = bin {
+        let mut path = bin.as_os_str().to_owned();
+        path.push(":");
+        path.push(env::var_os("PATH").unwrap_or_default());
+        command.env("PATH", path);
+    }
+    command
+}
+
+pub trait Run {
+    /// Runs with our own output, and fails unless the command succeeds.
+    fn run(&mut self) -> Result<()>;
+    /// The same, but returns the standard output, trimmed.
+    fn read(&mut self) -> Result<String>;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result<()> {
+        self.stdin(Stdio::inherit()).stdout(Stdio::inherit()).read().map(drop)
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let words = [self.get_program()].into_iter().chain(self.get_args());
+        let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+        let output = self.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start `{line}`"))?;
+        ensure!(output.status.success(), "`{line}` failed ({})", output.status);
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}
+
+pub fn step(what: &str) {
+    eprintln!("==> {what}");
+}
+
+/// Replaces a file by rename, since it may be running or mapped. An equal file is left alone, with its time.
+pub fn write_if_changed(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    if fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(());
+    }
+    let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
+    fs::create_dir_all(path.parent().context("a file has a folder")?)?;
+    fs::write(&draft, bytes).with_context(|| format!("cannot write {}", draft.display()))?;
+    fs::set_permissions(&draft, fs::Permissions::from_mode(mode))?;
+    Ok(fs::rename(draft, path)?)
+}
+
+pub fn remove_folder(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Runs `make` unless `output` exists and the `stamp` file says that it was made from the same `inputs`.
+pub fn remake(output: &Path, stamp: &Path, inputs: &str, make: impl FnOnce() -> Result<()>) -> Result<()> {
+    fs::create_dir_all(stamp.parent().context("a file has a folder")?)?;
+    let lock = fs::File::options().create(true).append(true).open(stamp)?;
+    lock.lock()?;
+    if output.exists() && fs::read_to_string(stamp)? == inputs {
+        return Ok(());
+    }
+    lock.set_len(0)?;
+    make()?;
+    Ok(fs::write(stamp, inputs)?)
+}
+
+/// Tells contents apart, for [`remake`].
+pub fn digest(parts: &[&[u8]]) -> String {
+    let mut hasher = DefaultHasher::new();
+    parts.iter().for_each(|part| hasher.write(part));
+    format!("{:016x}", hasher.finish())
+}
