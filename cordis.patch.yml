@@ -1,0 +1,3 @@
+- insert:
+    - id: pa24
+      name: dsh-24pa

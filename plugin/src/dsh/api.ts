@@ -1,0 +1,201 @@
+// The part of dsh's API that the adapter uses. The plugin imports nothing from dsh, so that one package serves every
+// version. An optional member is one that only some versions have.
+
+import { randomUUID } from 'node:crypto'
+import type { Model, Section } from '../protocol.ts'
+
+export type Dispose = () => unknown
+
+export interface Block {
+  type: string
+  text?: string
+}
+
+export interface Message {
+  id: string
+  role: string
+  content: Block[]
+  source: { kind: string; changes?: unknown[] }
+}
+
+export type TurnEndReason =
+  | { kind: 'completed' | 'blocked' | 'max-tokens' | 'interrupted' }
+  | { kind: 'aborted'; reason?: { kind: string } }
+  | { kind: 'error'; error: { message: string } }
+
+/** Other types occur too, and are passed over. */
+export type SessionEvent =
+  | { type: 'user/message'; data: Message }
+  | { type: 'assistant/message'; data: { message: Message } }
+  | { type: 'turn/end'; data: { reason: TurnEndReason } }
+
+export interface Route extends Model {
+  reasoningEffort?: string
+}
+
+export interface Session {
+  id: string
+  events?: readonly SessionEvent[]
+  snapshotEvents?(): readonly SessionEvent[]
+  append(type: 'agent-preset/selected', data: { agentPreset: string }): unknown
+  requestHeader(): { config: Route } | undefined
+}
+
+export interface Agent {
+  id: string
+  ctx: Context
+  session: Session
+  status: 'idle' | 'running'
+  inbox: { nextTurn: readonly Message[]; nextStep: readonly Message[]; remove(id: string): boolean }
+  followup(message: Message): void
+  steer(message: Message): void
+  cancel(cause: { kind: 'user' }): void
+  whenIdle(): Promise<void>
+}
+
+export interface AgentHandle {
+  agent: Agent
+  dispose(): Promise<void>
+}
+
+interface AgentSetup {
+  agentOptions: Route
+  setup(agentCtx: Context): Promise<void>
+}
+
+export interface Execution {
+  name: string
+  callId: string
+  signal: AbortSignal
+  concludeTurn(): void
+}
+
+export interface ToolDefinition {
+  name: string
+  description: string
+  parameters: unknown
+  output: { schema: object; render(args: unknown, value: string): Block[] }
+  execute(args: unknown, execution: Execution): Promise<string>
+}
+
+export interface Assembly {
+  sections: { name: string }[]
+  tools: { name: string }[]
+}
+
+export interface Step {
+  agent: Agent
+  messages: Message[]
+  step: number
+}
+
+export type Decision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
+
+export type Chunk =
+  | { type: 'block-start'; index: number; blockType: 'text' }
+  | { type: 'text-delta'; index: number; text: string }
+  | { type: 'block-end'; index: number; block: Block }
+  | { type: 'finish'; reason: { kind: string; failure?: { message: string } } }
+
+/** A plugin in a preset's composition. A group's `config` is its rows. */
+export interface Row {
+  id?: string
+  disabled?: unknown
+  config?: Row[] | Record<string, unknown>
+}
+
+export interface Presets {
+  mount(agentCtx: Context, id: string): Promise<unknown>
+  recompose(agentCtx: Context, id: string): Promise<unknown>
+  composedPreset(agentCtx: Context): string | undefined
+  /** 0.1 finds presets in folders. */
+  roots?: { path: string; trust: 'system' }[]
+  read?(id: string): Promise<string>
+  /** 0.2 is told of them. */
+  register?(preset: { id: string; name: string; description: string; plugins: Row[] }): Promise<Dispose>
+  readDocument?(id: string): Promise<{ content: string }>
+}
+
+interface Events {
+  'agent/created'(payload: { agent: Agent }): void
+  'agent/disposed'(payload: { agent: Agent }): void
+  'agent-preset/selected'(session: string): void
+  'agent/inbox/claimed'(payload: { agent: Agent; message: Message }): void
+  'agent/pre-step'(step: Step, next: () => Promise<Decision>): Promise<Decision>
+  'agent/request'(payload: unknown, next: () => Promise<Route>): Promise<Route>
+  'agent/turn-stopping'(): void
+  'llm/stream'(request: { sessionId?: string }, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'session/event'(session: Session, event: SessionEvent): void
+  'system-prompt/assemble'(assembly: Assembly, context: unknown, next: () => Promise<Assembly>): Promise<Assembly>
+  'tools/result'(execution: Execution, result: { isError: boolean; content: Block[] }): void
+}
+
+/** Services that a profile or a version may lack. */
+interface OptionalServices {
+  dshHomePath(): string
+  approval: {
+    request(ask: {
+      agent: Agent
+      toolName: string
+      callId: string
+      reason: string
+      signal: AbortSignal
+    }): Promise<string>
+  }
+  sessionTitle: { rename(session: Session, title: string): unknown }
+  sessionController: { rename(request: { sessionId: string; title: string }): Promise<unknown> }
+  workspaceRegistry: {
+    create(path: string, title: string): Promise<{ attachSession(session: string): Promise<void> }>
+  }
+}
+
+export const SERVICES = ['agents', 'agentPresets', 'agentDefaultModel', 'llm', 'sessions', 'sessionPersistence']
+
+export interface Context {
+  get<Name extends keyof OptionalServices>(name: Name): OptionalServices[Name] | undefined
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: true }): Dispose
+  effect(setUp: () => Dispose): unknown
+  inject(services: string[], apply: (ctx: Context) => Promise<void>): unknown
+
+  agents: {
+    get(id: string): Agent | undefined
+    list(): Agent[]
+    create(
+      options: AgentSetup & { sessionId: string; meta: { cwd: string; agentPreset: string } },
+    ): Promise<AgentHandle>
+    resume(options: AgentSetup & { resumeSessionId: string }): Promise<AgentHandle>
+  }
+  agentPresets: Presets
+  agentDefaultModel: { currentSelection(): Route }
+  llm: {
+    stream(request: Model & { messages: Message[]; maxTokens: number; signal: AbortSignal }): AsyncIterable<Chunk>
+  }
+  sessions: { flush(session: Session): Promise<unknown> }
+  systemPrompt: {
+    section(section: Section): Dispose
+    variable(name: string, value: () => string): Dispose
+    suppressRuntimeContext(): Dispose
+  }
+  tools: {
+    register(tool: ToolDefinition): Dispose
+    restrict(filter: { allow: string[] }): Dispose
+    guard(reason: (execution: Execution) => string | undefined): Dispose
+    presentAs?(mode: 'native'): Dispose
+  }
+}
+
+/** Makes a waterfall's listener the outermost, so that it has the last word. */
+export const OUTERMOST = { prepend: true } as const
+
+/** The web page shows a `user` message as a bubble, and one of our own kind as a folded row. */
+export function userMessage(kind: 'user' | 'pa24', text: string, id: string = randomUUID()): Message {
+  return { id, role: 'user', content: [{ type: 'text', text }], source: { kind } }
+}
+
+export function textOf({ content }: { content: Block[] }): string {
+  return content.map((block) => (block.type === 'text' ? block.text : '')).join('')
+}
+
+export function eventsOf(session: Session): readonly SessionEvent[] {
+  return session.snapshotEvents?.() ?? session.events ?? []
+}

@@ -1,0 +1,59 @@
+// Registers a role's tools, and carries their calls to the server.
+
+import { randomUUID } from 'node:crypto'
+import type { Answer, Role } from '../protocol.ts'
+import type { Link } from '../server/link.ts'
+import { type Agent, type Context, type Dispose, type Execution, textOf, userMessage } from './api.ts'
+import type { Turns } from './turns.ts'
+
+export function* addTools(ctx: Context, agent: Agent, role: Role, link: Link, turns: Turns): Generator<Dispose> {
+  const call = async (args: unknown, { name, callId, signal }: Execution): Promise<Answer> => {
+    // dsh passes malformed JSON on as text, and the server says what is wrong with it.
+    const text = typeof args === 'string' ? args : JSON.stringify(args ?? {})
+    // A provider's own call ids may repeat.
+    const send = (confirmed: string | null): Promise<Answer> =>
+      link.call(name, text, {
+        role: null,
+        session: agent.id,
+        turn: turns.current(agent),
+        call_id: randomUUID(),
+        confirmed,
+      })
+    const answer = await send(null)
+    if (!answer.confirm) return answer
+    const outcome = await ctx
+      .get('approval')
+      ?.request({ agent, toolName: name, callId, reason: answer.confirm, signal })
+    return outcome === 'allowed-once' ? send(answer.confirm) : answer
+  }
+
+  let step = { concluded: false, failures: [] as string[] }
+  yield agent.ctx.on('agent/pre-step', (_step, next) => {
+    step = { concluded: false, failures: [] }
+    return next()
+  })
+  yield agent.ctx.on('tools/result', (_execution, result) => {
+    if (result.isError) step.failures.push(textOf(result))
+  })
+  // A conclusion cannot be withdrawn when a later call of the same step fails, but a message reopens the turn.
+  yield agent.ctx.on('agent/turn-stopping', () => {
+    if (step.concluded && step.failures.length > 0) agent.steer(userMessage('pa24', step.failures.join('\n')))
+  })
+
+  for (const { name, description, parameters } of role.tools) {
+    yield agent.ctx.tools.register({
+      name,
+      description,
+      parameters: JSON.parse(parameters),
+      output: { schema: {}, render: (_args, text) => [{ type: 'text', text }] },
+      async execute(args, execution) {
+        const answer = await call(args, execution)
+        if (answer.ends_turn && step.failures.length === 0) {
+          step.concluded = true
+          execution.concludeTurn()
+        }
+        return answer.output
+      },
+    })
+  }
+}

@@ -1,0 +1,191 @@
+// Follows the messages that we queue in a session until their turns end.
+//
+// A told text takes a turn too, which orders it after a running one and keeps it across a crash. That turn's model
+// request is answered here, with the text itself, so the page shows it as a reply and no provider is asked.
+
+import { randomUUID } from 'node:crypto'
+import type { Outcome } from '../protocol.ts'
+import { background } from '../trouble.ts'
+import {
+  type Agent,
+  type Chunk,
+  type Context,
+  type Dispose,
+  eventsOf,
+  type Message,
+  OUTERMOST,
+  type TurnEndReason,
+  textOf,
+  userMessage,
+} from './api.ts'
+
+const STARTED = 'pa24-turn-'
+const TOLD = 'pa24-told-'
+
+interface Queued {
+  message: Message
+  claimed: boolean
+  /** Absent for a told text. */
+  started?: { turn: string; ended(outcome: Outcome): void }
+}
+
+interface Progress {
+  queued: Queued[]
+  lastText: string
+  /** The answer to the session's next model request. */
+  reply?: string
+  /** dsh is closing. What was cut off is left for the server to reconcile. */
+  disposed?: boolean
+}
+
+export class Turns {
+  /** By session, while it has messages of ours. */
+  readonly #progress = new Map<string, Progress>()
+
+  constructor(ctx: Context) {
+    ctx.on('agent/inbox/claimed', ({ agent, message }) => {
+      const queued = this.#progress.get(agent.id)?.queued.find((queued) => queued.message.id === message.id)
+      if (queued) queued.claimed = true
+    })
+    ctx.on('session/event', (session, event) => {
+      const progress = this.#progress.get(session.id)
+      if (!progress) return
+      if (event.type === 'assistant/message') progress.lastText = textOf(event.data.message)
+      if (event.type === 'turn/end') endTurn(progress, event.data.reason)
+    })
+    ctx.on(
+      'llm/stream',
+      ({ sessionId }, next) => {
+        const progress = this.#progress.get(sessionId ?? '')
+        if (progress?.reply === undefined) return next()
+        const { reply } = progress
+        progress.reply = undefined
+        return say(reply)
+      },
+      OUTERMOST,
+    )
+  }
+
+  /** The server's id for the running turn, if the server started it. */
+  current(agent: Agent): string | null {
+    return (
+      this.#progress.get(agent.id)?.queued.find(({ claimed, started }) => claimed && started)?.started?.turn ?? null
+    )
+  }
+
+  start(agent: Agent, turn: string, text: string, ended: (outcome: Outcome) => void): void {
+    const message = userMessage('user', text, STARTED + randomUUID())
+    this.#queue(agent, { message, claimed: false, started: { turn, ended } })
+  }
+
+  tell(agent: Agent, key: string, text: string): void {
+    const id = TOLD + key
+    const known =
+      this.#progress.get(agent.id)?.queued.some(({ message }) => message.id === id) ||
+      eventsOf(agent.session).some((event) => event.type === 'user/message' && event.data.id === id)
+    if (!known) this.#queue(agent, { message: userMessage('pa24', text, id), claimed: false })
+  }
+
+  /**
+   * Takes over an agent that has just been given its role. Of the messages that a crash left in its queue, told texts
+   * are still shown, and requests are dropped: ours, and all of them in a `hosted` session.
+   */
+  *adopt(agent: Agent, hosted: boolean): Generator<Dispose> {
+    for (const message of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
+      if (message.id.startsWith(TOLD)) this.#follow(agent, { message, claimed: false })
+      else if (hosted || message.id.startsWith(STARTED)) agent.inbox.remove(message.id)
+    }
+    yield agent.ctx.on(
+      'agent/pre-step',
+      async ({ messages, step }, next) => {
+        const progress = this.#progress.get(agent.id)
+        const told = messages.filter(({ id }) => id.startsWith(TOLD))
+        const ownerSpoke = messages.some(({ source }) => source.kind === 'user')
+        if (!progress || step > 1 || told.length === 0 || ownerSpoke) return next()
+        progress.reply = told.map(textOf).join('\n\n')
+        // The other listeners are skipped, since compaction among them may ask the model.
+        return { kind: 'enter', messages }
+      },
+      OUTERMOST,
+    )
+    // The request is logged, and a session's last logged model is the one that the page goes on with.
+    yield agent.ctx.on(
+      'agent/request',
+      async (_payload, next) => {
+        const telling = this.#progress.get(agent.id)?.reply !== undefined
+        return (telling && agent.session.requestHeader()?.config) || next()
+      },
+      OUTERMOST,
+    )
+  }
+
+  #queue(agent: Agent, queued: Queued): void {
+    this.#follow(agent, queued)
+    agent.followup(queued.message)
+  }
+
+  #follow(agent: Agent, queued: Queued): void {
+    const following = this.#progress.get(agent.id)
+    if (following) {
+      following.queued.push(queued)
+      return
+    }
+    const progress = { queued: [queued], lastText: '' }
+    this.#progress.set(agent.id, progress)
+    background(`follow the session ${agent.id}`, this.#drain(agent, progress))
+  }
+
+  /**
+   * dsh leaves its queue standing after a turn that fails, and empties it when one is cancelled. So whenever the agent
+   * rests, what is still ours is queued again, but for a request that was taken out: that one has been stopped.
+   */
+  async #drain(agent: Agent, progress: Progress): Promise<void> {
+    try {
+      // The caller has yet to wake the agent, or to publish it.
+      await new Promise(setImmediate)
+      while (progress.queued.length > 0) {
+        await agent.whenIdle()
+        if (progress.disposed) return
+        if (agent.status !== 'idle') continue
+        const left = progress.queued.map((queued) => ({ queued, kept: agent.inbox.remove(queued.message.id) }))
+        progress.queued = []
+        for (const { queued, kept } of left) {
+          if (queued.started && !kept) queued.started.ended({ ending: 'Stopped', text: '' })
+          else if (!queued.claimed) this.#queue(agent, queued)
+        }
+      }
+    } finally {
+      this.#progress.delete(agent.id)
+    }
+  }
+}
+
+function endTurn(progress: Progress, reason: TurnEndReason): void {
+  const ended = progress.queued.filter(({ claimed }) => claimed)
+  const outcome = outcomeOf(reason, progress.lastText)
+  progress.queued = progress.queued.filter(({ claimed }) => !claimed)
+  progress.lastText = ''
+  progress.reply = undefined
+  progress.disposed = reason.kind === 'aborted' && reason.reason?.kind === 'disposed'
+  if (!progress.disposed) for (const { started } of ended) started?.ended(outcome)
+}
+
+function outcomeOf(reason: TurnEndReason, lastText: string): Outcome {
+  switch (reason.kind) {
+    case 'completed':
+      return { ending: 'Completed', text: lastText }
+    case 'aborted':
+      return { ending: 'Stopped', text: lastText }
+    case 'error':
+      return { ending: 'Failed', text: reason.error.message }
+    default:
+      return { ending: 'Failed', text: `dsh ended the turn: ${reason.kind}` }
+  }
+}
+
+async function* say(text: string): AsyncGenerator<Chunk> {
+  yield { type: 'block-start', index: 0, blockType: 'text' }
+  yield { type: 'text-delta', index: 0, text }
+  yield { type: 'block-end', index: 0, block: { type: 'text', text } }
+  yield { type: 'finish', reason: { kind: 'stop' } }
+}

@@ -1,0 +1,94 @@
+// The records of wit/world.wit, as docs/protocol.md puts them on the socket.
+
+export interface Tool {
+  name: string
+  description: string
+  /** A JSON Schema, as text. */
+  parameters: string
+}
+
+export interface Section {
+  name: string
+  order: number
+  text: string
+}
+
+export interface Model {
+  provider: string
+  model: string
+}
+
+export interface Role {
+  name: string
+  session_prefix: string | null
+  tools: Tool[]
+  standard_tools: boolean
+  hidden_tools: string[]
+  sections: Section[]
+  model: Model | null
+}
+
+export interface SessionName {
+  id: string
+  title: string
+}
+
+export interface Manifest {
+  preset_id: string
+  preset_name: string
+  preset_description: string
+  roles: Role[]
+  rules: Section
+  extra_local_tools: string[]
+  workspace: string
+  fixed_sessions: SessionName[]
+}
+
+/** What `pa24 manifest` prints. */
+export interface Description {
+  version: string
+  socket: string
+  manifest: Manifest
+}
+
+export interface Caller {
+  role: null
+  session: string
+  turn: string | null
+  call_id: string
+  confirmed: string | null
+}
+
+export interface Answer {
+  output: string
+  ends_turn: boolean
+  confirm: string | null
+}
+
+export interface Outcome {
+  ending: 'Completed' | 'Stopped' | 'Failed'
+  text: string
+}
+
+/** What the server asks of dsh. */
+export interface Agents {
+  /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
+  start(session: SessionName, turn: string, text: string, ended: (outcome: Outcome) => void): Promise<void>
+  stop(session: string): Promise<void>
+  tell(session: string, key: string, text: string): Promise<void>
+  probe(session: string): Promise<void>
+}
+
+/** The error code of a request that repeating will not help. */
+export const REFUSED = 1
+/** The error code of a request that a later try may serve. */
+export const UNAVAILABLE = 2
+
+/** The role whose prefix begins the session's id, or else the role without a prefix. */
+export function roleOf({ roles }: Manifest, session: string): Role {
+  const role =
+    roles.find(({ session_prefix }) => session_prefix !== null && session.startsWith(session_prefix)) ??
+    roles.find(({ session_prefix }) => session_prefix === null)
+  if (!role) throw new Error(`the manifest has no role for the session ${session}`)
+  return role
+}

@@ -1,0 +1,150 @@
+// Stands for dsh at the server: stays attached, and carries requests both ways.
+
+import type { Agents, Answer, Caller, Manifest, Outcome, SessionName } from '../protocol.ts'
+import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
+import { Connection, isRefusal, Lost, type Methods } from './connection.ts'
+import type { Server } from './process.ts'
+
+/** How long a tool call waits for a server that is starting. */
+const STARTING_LIMIT_MS = 15_000
+const CONTEXT_LIMIT_MS = 1500
+/** A connection that lasted this long resets the back-off. */
+const STEADY_MS = 10_000
+
+export class Link {
+  /** The newest that the server has given. */
+  manifest: Manifest
+  readonly #server: Server
+  /** Turns that are running or not yet reported, each with the promise that its message is stored. */
+  readonly #live = new Map<string, Promise<void>>()
+  #methods: Methods = {}
+  #attempt: Promise<Connection> | undefined
+  #connection: Connection | undefined
+  #closed = false
+
+  constructor(server: Server, manifest: Manifest) {
+    this.#server = server
+    this.manifest = manifest
+  }
+
+  /** Keeps the link up until `close`. */
+  async serve(agents: Agents): Promise<void> {
+    this.#methods = {
+      start: (p: { session: SessionName; turn: string; text: string }) =>
+        this.#start(agents, p.session, p.turn, p.text),
+      stop: (p: { session: string }) => agents.stop(p.session),
+      tell: (p: { session: string; key: string; text: string }) => agents.tell(p.session, p.key, p.text),
+      probe: (p: { session: string }) => agents.probe(p.session),
+      publish: (p: { manifest: Manifest }) => this.#adopt(p.manifest),
+    }
+    let said = ''
+    for (let failures = 0; !this.#closed; failures++) {
+      try {
+        const connection = await this.#attached()
+        const since = performance.now()
+        said = ''
+        await connection.closed
+        if (performance.now() - since > STEADY_MS) failures = 0
+      } catch (error) {
+        if (causeOf(error) !== said && !this.#closed) log(`pa24 is not running: ${causeOf(error)}`)
+        said = causeOf(error)
+      }
+      await pause(backoff(failures))
+    }
+  }
+
+  /** A call cut off by the server's end is sent once more: its id keeps it from taking effect twice. */
+  async call(tool: string, args: string, caller: Caller): Promise<Answer> {
+    const send = async (): Promise<Answer> => (await this.#ready()).request('call', { tool, arguments: args, caller })
+    try {
+      return await send()
+    } catch (error) {
+      if (!(error instanceof Lost)) throw error
+      return await send().catch((again: unknown) => {
+        throw new Error(`pa24 stopped during this call, which may have taken effect. ${causeOf(again)}`)
+      })
+    }
+  }
+
+  /** Empty when the server is away or slow: a turn never fails for want of it. */
+  async turnContext(session: string): Promise<string> {
+    const asked = this.#attempt?.then((connection) => connection.request<string>('turn_context', { session }))
+    return (await within(CONTEXT_LIMIT_MS, asked?.catch(() => '') ?? Promise.resolve(''))) ?? ''
+  }
+
+  close(): void {
+    this.#closed = true
+    this.#connection?.close()
+  }
+
+  /** Tries at once, whatever the back-off says: the owner may just have mended the cause. */
+  async #ready(): Promise<Connection> {
+    const connection = await within(STARTING_LIMIT_MS, this.#attached()).catch((error: unknown) => {
+      throw new Error(`pa24 is not running: ${causeOf(error)}`)
+    })
+    if (!connection) throw new Error(`pa24 is still starting. Try again shortly. ${this.#server.lastWords}`.trim())
+    return connection
+  }
+
+  /** The open connection, the attempt under way, or a new attempt. */
+  #attached(): Promise<Connection> {
+    if (this.#connection?.open === false) this.#attempt = this.#connection = undefined
+    this.#attempt ??= this.#attach().catch((error: unknown) => {
+      this.#attempt = undefined
+      throw error
+    })
+    return this.#attempt
+  }
+
+  async #attach(): Promise<Connection> {
+    const { version, socket } = await this.#server.describe()
+    const connection = new Connection(await this.#server.connect(socket), this.#methods)
+    try {
+      // A turn whose start is about to fail must not be listed, since it will never be reported.
+      await Promise.allSettled(this.#live.values())
+      this.#adopt(await connection.request('attach', { version, live: [...this.#live.keys()] }))
+      this.#server.serving((await connection.request<{ pid: number }>('stats', {})).pid)
+      if (this.#closed) throw new Error('dsh is closing')
+    } catch (error) {
+      connection.close()
+      throw error
+    }
+    this.#connection = connection
+    return connection
+  }
+
+  #adopt(manifest: Manifest): void {
+    if (!manifest?.roles) throw new Error('pa24 sent something other than a manifest')
+    this.manifest = manifest
+  }
+
+  #start(agents: Agents, session: SessionName, turn: string, text: string): Promise<void> {
+    const ended = (outcome: Outcome): void => background(`report the turn ${turn}`, this.#report(turn, outcome))
+    const stored =
+      this.#live.get(turn) ??
+      agents.start(session, turn, text, ended).catch((error: unknown) => {
+        this.#live.delete(turn)
+        throw error
+      })
+    this.#live.set(turn, stored)
+    return stored
+  }
+
+  /** Repeats the report until the server takes it or refuses it. */
+  async #report(turn: string, outcome: Outcome): Promise<void> {
+    try {
+      await this.#live.get(turn)
+      for (let failures = 0; !this.#closed; failures++) {
+        try {
+          await (await this.#attached()).request('turn_ended', { turn, ...outcome })
+          return
+        } catch (error) {
+          if (isRefusal(error) && this.#connection?.open) throw error
+          await pause(backoff(failures))
+        }
+      }
+    } finally {
+      this.#live.delete(turn)
+    }
+  }
+}

@@ -1,0 +1,134 @@
+// Runs the `pa24` binary, and finds its socket.
+
+import { type ChildProcessByStdio, execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createConnection, type Socket } from 'node:net'
+import type { Readable, Writable } from 'node:stream'
+import { promisify } from 'node:util'
+import type { Description } from '../protocol.ts'
+import { causeOf, pause, within } from '../trouble.ts'
+
+const LAST_WORDS_CHARS = 2000
+const MANIFEST_LIMIT_MS = 120_000
+/** dsh allows all of its plugins five seconds to close. */
+const EXIT_LIMIT_MS = 3000
+
+/** One run of `pa24 serve`, which ends with its input, and so with dsh however dsh ends. */
+class Child {
+  readonly exited: Promise<void>
+  running = true
+  lastWords = ''
+  readonly #process: ChildProcessByStdio<Writable, null, Readable>
+
+  constructor(binary: string, env: NodeJS.ProcessEnv) {
+    this.#process = spawn(binary, ['serve', '--until-stdin-closes'], { env, stdio: ['pipe', 'ignore', 'pipe'] })
+    this.#process.stdin.on('error', () => {})
+    this.#process.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.lastWords = (this.lastWords + text).slice(-LAST_WORDS_CHARS)
+    })
+    this.exited = this.#watch()
+  }
+
+  async #watch(): Promise<void> {
+    try {
+      const drained = new Promise((resolve) => this.#process.stderr.on('close', resolve))
+      const [code, signal] = await once(this.#process, 'exit')
+      // A database that outlives the server may hold the pipe open.
+      await within(100, drained)
+      this.lastWords ||= `pa24 serve ended with ${signal ?? `exit code ${code}`}`
+    } catch (error) {
+      this.lastWords = causeOf(error)
+    }
+    this.running = false
+  }
+
+  /** Passes its log to dsh's terminal, if it is the process `pid`. */
+  echo(pid: number): void {
+    if (pid !== this.#process.pid || this.#process.stderr.listenerCount('data') > 1) return
+    process.stderr.write(this.lastWords)
+    this.#process.stderr.on('data', (text: string) => process.stderr.write(text))
+  }
+
+  async close(): Promise<void> {
+    this.#process.stdin.end()
+    await within(EXIT_LIMIT_MS, this.exited)
+  }
+}
+
+export class Server {
+  readonly #binary: string
+  readonly #env: NodeJS.ProcessEnv
+  #description: Promise<Description> | undefined
+  #child: Child | undefined
+  #closed = false
+
+  constructor(binary: string, dshHome: string) {
+    this.#binary = binary
+    this.#env = { ...process.env, DSH_HOME: dshHome }
+  }
+
+  /**
+   * Runs `manifest` and `serve` side by side while dsh is still loading. If a server is running already, its lock
+   * turns this one away. Failures are met again, and reported, by `describe` and `connect`.
+   */
+  async warmUp(): Promise<void> {
+    try {
+      this.#child = new Child(this.#binary, this.#env)
+      await this.describe()
+    } catch {}
+  }
+
+  /** The first success is kept. */
+  describe(): Promise<Description> {
+    this.#description ??= this.#runManifest().catch((error: NodeJS.ErrnoException & { stderr?: string }) => {
+      this.#description = undefined
+      throw new Error(
+        error.syscall
+          ? `cannot run ${this.#binary} (${error.code}). Install the dsh-24pa package again, or correct "binary" in its configuration`
+          : error.stderr?.trim() || `${this.#binary} manifest failed: ${error.message}`,
+      )
+    })
+    return this.#description
+  }
+
+  async #runManifest(): Promise<Description> {
+    const options = { env: this.#env, timeout: MANIFEST_LIMIT_MS, maxBuffer: 4 << 20 }
+    const description: Description = JSON.parse((await promisify(execFile)(this.#binary, ['manifest'], options)).stdout)
+    if (!description.socket || !description.manifest?.roles) throw new Error('its output is not a manifest')
+    return description
+  }
+
+  /** Connects to the running server, or starts one. Fails with that one's last words if it exits. */
+  async connect(path: string): Promise<Socket> {
+    let child: Child | undefined
+    for (let wait = 5; !this.#closed; wait = Math.min(wait + 1, 250)) {
+      const socket = createConnection(path)
+      try {
+        await once(socket, 'connect')
+        return socket
+      } catch {
+        if (this.#closed) break
+        if (child && !child.running) throw new Error(child.lastWords.trim())
+        child ??= this.#child?.running ? this.#child : new Child(this.#binary, this.#env)
+        this.#child = child
+        await pause(wait)
+      }
+    }
+    throw new Error('dsh is closing')
+  }
+
+  /** What the server that we started said last. */
+  get lastWords(): string {
+    return this.#child?.lastWords.trim() ?? ''
+  }
+
+  /** The process `pid` is serving: if it is ours, its log belongs in dsh's terminal. */
+  serving(pid: number): void {
+    this.#child?.echo(pid)
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await this.#child?.close()
+  }
+}
