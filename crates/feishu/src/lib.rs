@@ -1,0 +1,24 @@
+//! Feishu and Lark on the wire: the long connection, tenant tokens, sending, pacing and history.
+//!
+//! The crate keeps no record and never sends a message twice on its own. It tells its caller what is known of each
+//! try ([`Error`]), and acknowledges an event only once the caller has stored it ([`Handler`]).
+//!
+//! Every connection, the socket included, goes through one `reqwest` client, so `HTTPS_PROXY` and `NO_PROXY` apply to
+//! all alike. No error text holds the secret, a token or the socket's ticket.
+
+mod client;
+mod error;
+mod event;
+mod history;
+mod pace;
+mod send;
+mod socket;
+mod text;
+mod token;
+
+pub use client::{App, Client};
+pub use error::Error;
+pub use event::{Event, Message, Press};
+pub use send::{Address, Body, Sent};
+pub use socket::{Handler, Link};
+pub use text::inert;

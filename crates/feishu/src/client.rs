@@ -1,0 +1,94 @@
+//! The client, and one exchange with the Open Platform.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::{RequestBuilder, Url, redirect};
+use serde_json::Value;
+
+use crate::error::{Error, Failure, Rejection};
+use crate::pace::Pacer;
+use crate::token::TenantToken;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A custom app's login.
+#[derive(Clone)]
+pub struct App {
+    /// `https://open.feishu.cn`, `https://open.larksuite.com` or another deployment.
+    pub base_url: String,
+    pub id: String,
+    pub secret: String,
+}
+
+impl fmt::Debug for App {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("App").field("base_url", &self.base_url).field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Clones share their connections, token and pace.
+#[derive(Clone)]
+pub struct Client {
+    pub(crate) app: Arc<App>,
+    pub(crate) http: reqwest::Client,
+    pub(crate) token: Arc<TenantToken>,
+    pub(crate) pacer: Arc<Pacer>,
+}
+
+impl Client {
+    /// Connects to nothing yet. The process must have installed a `rustls` crypto provider.
+    pub fn new(app: App) -> Result<Self, Error> {
+        let base = Url::parse(&app.base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let base = base.ok_or_else(|| {
+            Error::later(format!(
+                "Feishu's base URL {:?} is no web address. Use one like https://open.feishu.cn",
+                app.base_url
+            ))
+        })?;
+        let mut http = reqwest::Client::builder()
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(TIMEOUT)
+            // The socket's upgrade needs HTTP/1.1, and a redirect would carry the secret to another host.
+            .http1_only()
+            .redirect(redirect::Policy::none());
+        if base.scheme() == "http" {
+            // Reading the system's root certificates is most of the cost of a client.
+            http = http.tls_certs_only([]);
+        }
+        let http = http.build().map_err(|error| Failure::from(error).harmless())?;
+        Ok(Self { app: Arc::new(app), http, token: Arc::default(), pacer: Arc::default() })
+    }
+
+    pub(crate) fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.app.base_url.trim_end_matches('/'))
+    }
+
+    /// The whole reply, if its code is 0.
+    pub(crate) async fn exchange(&self, request: RequestBuilder, token: Option<&str>) -> Result<Value, Failure> {
+        let request = match token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        };
+        let response = request.send().await?;
+        let status = response.status();
+        let reset = header(&response, "x-ogw-ratelimit-reset").map(Duration::from_secs);
+        let reply: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
+        let code = reply["code"].as_i64();
+        if status.is_success() && code == Some(0) {
+            return Ok(reply);
+        }
+        let mut msg = reply["msg"].as_str().unwrap_or_default().to_owned();
+        for secret in token.into_iter().chain([self.app.secret.as_str()]).filter(|secret| !secret.is_empty()) {
+            msg = msg.replace(secret, "[secret]");
+        }
+        Err(Failure::Rejected(Rejection { status, code: code.filter(|&code| code != 0), msg, reset }))
+    }
+}
+
+/// A header that holds a number.
+pub(crate) fn header(response: &reqwest::Response, name: &str) -> Option<u64> {
+    response.headers().get(name)?.to_str().ok()?.parse().ok()
+}

@@ -1,0 +1,112 @@
+//! What comes in, read from Feishu's JSON.
+
+use serde_json::Value;
+
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Message(Message),
+    Press(Press),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// The same message can be pushed again, hours later: tell repeats by this.
+    pub id: String,
+    pub chat: String,
+    /// Sent in a chat of one person with the bot. Unknown, and so false, in history.
+    pub direct: bool,
+    /// An open id, or none for an app.
+    pub sender: Option<String>,
+    /// Feishu's name for the type.
+    pub kind: String,
+    /// Empty unless the type is `text` or `post`.
+    pub text: String,
+    /// The message that this one answers.
+    pub quotes: Option<String>,
+    /// Milliseconds since the epoch.
+    pub sent_at: i64,
+}
+
+/// A button on a card. Feishu never pushes a press again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Press {
+    /// The event's id.
+    pub id: String,
+    /// The card.
+    pub message: String,
+    pub chat: String,
+    pub sender: String,
+    /// JSON.
+    pub value: String,
+}
+
+/// A push that lacks what its type promises.
+pub(crate) struct Unreadable;
+
+impl Event {
+    /// None for a type that is not ours to handle.
+    pub(crate) fn read(payload: &[u8]) -> Result<Option<Self>, Unreadable> {
+        let envelope: Value = serde_json::from_slice(payload).map_err(|_| Unreadable)?;
+        let (header, event) = (&envelope["header"], &envelope["event"]);
+        let event = match header["event_type"].as_str() {
+            Some("im.message.receive_v1") => Message::from_event(event).map(Self::Message),
+            Some("card.action.trigger") => Press::from_event(header, event).map(Self::Press),
+            _ => return Ok(None),
+        };
+        event.map(Some).ok_or(Unreadable)
+    }
+}
+
+impl Message {
+    fn from_event(event: &Value) -> Option<Self> {
+        let (message, sender) = (&event["message"], &event["sender"]);
+        Self::new(
+            message,
+            &message["message_type"],
+            &message["content"],
+            person(sender, &sender["sender_id"]["open_id"]),
+        )
+    }
+
+    pub(crate) fn from_history(item: &Value) -> Option<Self> {
+        let sender = &item["sender"];
+        Self::new(item, &item["msg_type"], &item["body"]["content"], person(sender, &sender["id"]))
+    }
+
+    fn new(fields: &Value, kind: &Value, content: &Value, sender: Option<String>) -> Option<Self> {
+        let kind = string(kind)?;
+        Some(Self {
+            id: string(&fields["message_id"])?,
+            chat: string(&fields["chat_id"])?,
+            direct: fields["chat_type"] == "p2p",
+            sender,
+            text: text::of_message(&kind, content.as_str().unwrap_or_default(), &fields["mentions"]),
+            kind,
+            quotes: string(&fields["parent_id"]),
+            sent_at: fields["create_time"].as_str()?.parse().ok()?,
+        })
+    }
+}
+
+impl Press {
+    fn from_event(header: &Value, event: &Value) -> Option<Self> {
+        Some(Self {
+            id: string(&header["event_id"])?,
+            message: string(&event["context"]["open_message_id"])?,
+            chat: string(&event["context"]["open_chat_id"])?,
+            sender: string(&event["operator"]["open_id"])?,
+            value: event["action"]["value"].to_string(),
+        })
+    }
+}
+
+fn person(sender: &Value, open_id: &Value) -> Option<String> {
+    string(open_id).filter(|_| sender["sender_type"] == "user")
+}
+
+/// An empty string counts as absent.
+pub(crate) fn string(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}

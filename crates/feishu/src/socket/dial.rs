@@ -1,0 +1,121 @@
+//! Finding the socket's address and opening it.
+
+use std::time::Duration;
+
+use reqwest::header::{CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_VERSION, UPGRADE};
+use reqwest::{StatusCode, Upgraded, Url};
+use serde_json::{Value, json};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::{client::generate_key, derive_accept_key};
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+
+use super::Link;
+use super::parts::MAX_BYTES;
+use crate::client::{Client, header};
+use crate::error::{CHECK_LOGIN, Error, Failure};
+
+/// An open socket.
+pub struct Line {
+    pub socket: WebSocketStream<Upgraded>,
+    /// Pings must name it.
+    pub service: i32,
+}
+
+/// The intervals that the server asks for.
+pub struct Timing {
+    pub ping: Duration,
+    pub reconnect: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { ping: Duration::from_secs(120), reconnect: Duration::from_secs(120) }
+    }
+}
+
+impl Timing {
+    /// Takes the sane values of a `ClientConfig`. Its `ReconnectCount` is not heeded: an assistant never gives up.
+    pub fn update(&mut self, config: &Value) {
+        let seconds =
+            |name| config[name].as_u64().filter(|seconds| (1..=3600).contains(seconds)).map(Duration::from_secs);
+        self.ping = seconds("PingInterval").unwrap_or(self.ping);
+        self.reconnect = seconds("ReconnectInterval").unwrap_or(self.reconnect);
+    }
+}
+
+impl Client {
+    /// The error is the state that the link is left in.
+    pub(super) async fn dial(&self, timing: &mut Timing) -> Result<Line, Link> {
+        let login = json!({ "AppID": self.app.id, "AppSecret": self.app.secret });
+        let request = self.http.post(self.url("/callback/ws/endpoint")).header("locale", "zh").json(&login);
+        let reply = self.exchange(request, None).await.map_err(undiscovered)?;
+        timing.update(&reply["data"]["ClientConfig"]);
+        let address = reply["data"]["URL"].as_str().and_then(address);
+        let (url, service) =
+            address.ok_or(Link::Away("Feishu gave no usable address for the long connection".into()))?;
+        Ok(Line { socket: self.upgrade(url).await?, service })
+    }
+
+    async fn upgrade(&self, url: Url) -> Result<WebSocketStream<Upgraded>, Link> {
+        let key = generate_key();
+        let request = self.http.get(url).header(CONNECTION, "Upgrade").header(UPGRADE, "websocket");
+        let request = request.header(SEC_WEBSOCKET_VERSION, "13").header(SEC_WEBSOCKET_KEY, &key);
+        let response = request.send().await.map_err(away)?;
+        let accepted = response
+            .headers()
+            .get(SEC_WEBSOCKET_ACCEPT)
+            .is_some_and(|proof| *proof == derive_accept_key(key.as_bytes()));
+        if response.status() != StatusCode::SWITCHING_PROTOCOLS || !accepted {
+            return Err(not_upgraded(&response));
+        }
+        let config = WebSocketConfig::default().read_buffer_size(8 * 1024).max_message_size(Some(MAX_BYTES));
+        Ok(WebSocketStream::from_raw_socket(response.upgrade().await.map_err(away)?, Role::Client, Some(config)).await)
+    }
+}
+
+/// A `ws` or `wss` address as its HTTP twin, and the service that it names.
+fn address(socket_url: &str) -> Option<(Url, i32)> {
+    let url = Url::parse(&format!("http{}", socket_url.strip_prefix("ws")?)).ok()?;
+    let service = url.query_pairs().find(|(name, _)| name == "service_id")?.1.parse().ok()?;
+    Some((url, service))
+}
+
+fn away(failure: impl Into<Failure>) -> Link {
+    Link::Away(Error::from(failure.into()).to_string())
+}
+
+fn undiscovered(failure: Failure) -> Link {
+    let Failure::Rejected(rejection) = &failure else { return away(failure) };
+    match (rejection.status.as_u16(), rejection.code) {
+        (429 | 500.., _) | (_, None | Some(99991400)) => away(failure),
+        // Busy, and an internal error.
+        (_, Some(1 | 1000040343)) => Link::Away(rejection.to_string()),
+        (_, Some(1000040351)) => Link::Refused(format!(
+            "{rejection}. The app belongs to the other brand: set PA24_FEISHU_BASE_URL to https://open.larksuite.com for \
+             a Lark app, or to https://open.feishu.cn for a Feishu app"
+        )),
+        (_, Some(403)) => forbidden(),
+        _ => Link::Refused(format!("{rejection}. {CHECK_LOGIN}")),
+    }
+}
+
+/// `handshake-msg` is left out, since it could repeat the ticket.
+fn not_upgraded(response: &reqwest::Response) -> Link {
+    match (header(response, "handshake-status"), header(response, "handshake-autherrcode")) {
+        (Some(403), _) => forbidden(),
+        (Some(514), Some(1000040350)) => {
+            Link::Away("The app has too many long connections. Stop the other programs that use it".into())
+        }
+        (Some(status), _) => Link::Away(format!("Feishu turned the long connection down with status {status}")),
+        (None, _) => Link::Away(format!(
+            "The long connection was answered with HTTP {}. Check that any proxy lets WebSockets through",
+            response.status()
+        )),
+    }
+}
+
+fn forbidden() -> Link {
+    let cause = "Feishu forbids this app a long connection (403). In the developer console, check that it is a custom \
+        app, enabled and published";
+    Link::Refused(cause.into())
+}
