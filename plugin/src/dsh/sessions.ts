@@ -1,5 +1,6 @@
 // Serves the server's requests with sessions that the host creates.
 
+import { mkdir } from 'node:fs/promises'
 import { type Agents, type Outcome, roleOf, type SessionName } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
 import { background, causeOf } from '../trouble.ts'
@@ -119,6 +120,7 @@ export class Sessions implements Agents {
       // Asking first would read the header of every session ever stored.
       if (title === undefined || !causeOf(error).includes(`"${id}" not found`)) throw error
     }
+    await mkdir(manifest.workspace, { recursive: true, mode: 0o700 })
     const meta = { cwd: manifest.workspace, agentPreset: manifest.preset_id }
     const handle = await ctx.agents.create({ sessionId: id, meta, ...options })
     // A session without a title costs a model request for one.

@@ -1,0 +1,183 @@
+// The real dsh in a home: its plugins, its process, and the API behind its web page.
+
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs'
+import { basename, join } from 'node:path'
+import { artifacts, root } from './artifacts.ts'
+import { eventually } from './eventually.ts'
+import { launch, run, succeeded } from './process.ts'
+
+const PROFILE = 'profiles/web'
+
+export class Dsh {
+  /** Of the latest start. */
+  url
+  process
+  #home
+  #events
+  #approvals = []
+
+  constructor(home) {
+    this.#home = home
+  }
+
+  /** `dsh plugin --profile web …`: `{code, stdout, stderr}`. */
+  plugin(...args) {
+    return run(artifacts.dsh(), ['plugin', '--profile', 'web', ...args], {
+      env: this.#home.env,
+      cwd: this.#home.folder,
+    })
+  }
+
+  /** Installs as a user does. */
+  async install(spec = artifacts.tarball()) {
+    succeeded(await this.plugin('add', spec))
+  }
+
+  /** Links a profile in which the tarball is installed once for all tests. Its plugins must not be changed. */
+  async installShared() {
+    const shared = await sharedProfile(this.#home)
+    const profile = join(this.#home.dsh, PROFILE)
+    cpSync(shared, profile, { recursive: true, filter: (path) => basename(path) !== 'node_modules' })
+    symlinkSync(join(shared, 'node_modules'), join(profile, 'node_modules'))
+  }
+
+  /** Resolves once dsh has printed its address. */
+  async start(...args) {
+    const options = { env: this.#home.env, cwd: this.#home.folder }
+    this.process = launch(artifacts.dsh(), ['--profile', 'web', '--no-open', '--port', '0', ...args], options)
+    this.url = (await this.process.printed(/dsh web: (http\S+)\s/))[1]
+    this.#approvals = []
+    this.#events = new WebSocket(`${this.url.replace('http', 'ws')}/api/events.mux`)
+    this.#events.onmessage = ({ data }) => {
+      const frame = JSON.parse(data)
+      if (frame.payload?.type === 'approval/requested') this.#approvals.push(frame)
+    }
+    await once(this.#events, 'open')
+  }
+
+  async stop(signal = 'SIGTERM') {
+    this.#events?.close()
+    return this.process?.stop(signal)
+  }
+
+  kill() {
+    return this.stop('SIGKILL')
+  }
+
+  async restart(signal = 'SIGTERM') {
+    await this.stop(signal)
+    await this.start()
+  }
+
+  async #post(path, body) {
+    const headers = { 'content-type': 'application/json' }
+    const response = await fetch(`${this.url}/api/${path}`, { method: 'POST', headers, body: JSON.stringify(body) })
+    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${await response.text()}`)
+    return response.json()
+  }
+
+  async api(method, payload = {}) {
+    const { result } = await this.#post(method, { type: 'client-request', rpcId: randomUUID(), method, payload })
+    if (!result.ok) throw new Error(`${method}: ${JSON.stringify(result.error)}`)
+    return result.value
+  }
+
+  async presets() {
+    return (await this.api('agentPreset.list')).presets
+  }
+
+  async sessions() {
+    return (await this.api('session.list')).items
+  }
+
+  /** Makes or resumes a session as the page does, and resolves to its id. */
+  async open({ id = `session-${randomUUID()}`, preset = 'pa24', cwd = this.#home.workspace } = {}) {
+    await this.api('session.create', { sessionId: id, cwd, agentPreset: preset })
+    return id
+  }
+
+  async history(sessionId) {
+    return (await this.api('session.history', { sessionId, maxMessages: 1000 })).events.map(({ event }) => event)
+  }
+
+  /** The text of each reply that the page shows. */
+  async replies(session) {
+    const messages = (await this.history(session)).filter(({ type }) => type === 'assistant/message')
+    return messages.map(({ data }) => textOf(data.message.content)).filter(Boolean)
+  }
+
+  /** Types into a session, without waiting. */
+  prompt(sessionId, text) {
+    return this.api('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text }] })
+  }
+
+  /** Types into a session, and resolves when that turn ends: `{reason, results}`, the latter from its tool calls. */
+  async say(session, text) {
+    const before = (await this.history(session)).at(-1)?.seq ?? -1
+    await this.prompt(session, text)
+    return eventually(`the turn for "${text}" to end`, async () => {
+      const events = (await this.history(session)).filter(({ seq }) => seq > before)
+      const start = events.findIndex(({ type, data }) => type === 'user/message' && textOf(data.content) === text)
+      const end = events.findIndex(({ type }, index) => type === 'turn/end' && index > start)
+      if (start < 0 || end < 0) return
+      const results = events
+        .slice(start, end)
+        .filter(({ type }) => type === 'tool/result')
+        .map(({ data }) => data.message.content[0])
+        .map(({ isError, content }) => ({ isError: Boolean(isError), text: textOf(content) }))
+      return { reason: events[end].data.reason, results }
+    })
+  }
+
+  /** The next approval dialog: its `reason`, and `answer('allowed-once' | 'rejected')`. */
+  async approval() {
+    const { rpcId, payload } = await eventually('an approval dialog', () => this.#approvals.shift())
+    const { sessionId, approvalId, reason } = payload
+    const answer = (outcome) =>
+      this.#post('respond', {
+        type: 'client-response',
+        rpcId,
+        result: { ok: true, value: { sessionId, approvalId, outcome } },
+      })
+    return { sessionId, reason, answer }
+  }
+}
+
+function textOf(content) {
+  return content.map((block) => (block.type === 'text' ? block.text : '')).join('')
+}
+
+/** Test files run side by side, so a profile is made aside and appears by renaming. */
+async function sharedProfile(home) {
+  const { size, mtimeMs } = statSync(artifacts.tarball())
+  const cache = join(root, 'target/test-profiles')
+  const shared = join(cache, `${size}-${mtimeMs}`)
+  if (existsSync(shared)) return shared
+  mkdirSync(cache, { recursive: true })
+  for (const old of readdirSync(cache).map((name) => join(cache, name))) {
+    const age = Date.now() - (statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? Date.now())
+    if (age > 3_600_000) rmSync(old, { recursive: true, force: true })
+  }
+  const draft = mkdtempSync(join(cache, 'draft-'))
+  try {
+    await new Dsh({ ...home, env: { ...home.env, DSH_HOME: draft } }).install()
+    renameSync(join(draft, PROFILE), shared)
+  } catch (error) {
+    if (!existsSync(shared)) throw error
+  } finally {
+    rmSync(draft, { recursive: true, force: true })
+  }
+  return shared
+}
