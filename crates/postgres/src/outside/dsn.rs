@@ -1,0 +1,136 @@
+//! Reads a DSN. tokio-postgres does most of that, but lacks libpq's TLS settings, which are taken out first.
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use percent_encoding::percent_decode_str;
+use tokio_postgres::Config;
+use tokio_postgres::config::Host;
+
+use super::tls::Settings;
+use crate::Error;
+
+/// Other keywords of libpq's that people use. No other stray word is repeated in an error: it may be part of a password.
+const UNSUPPORTED: [&str; 8] =
+    ["passfile", "service", "sslpassword", "sslcrl", "sslsni", "gssencmode", "require_auth", "client_encoding"];
+
+pub struct Dsn {
+    pub config: Config,
+    pub tls: Settings,
+    /// `host:port`, for messages.
+    pub address: String,
+}
+
+/// One setting, and the text that it was read from.
+struct Pair<'a> {
+    key: &'a str,
+    value: String,
+    text: &'a str,
+}
+
+pub fn parse(text: &str) -> Result<Dsn, Error> {
+    let text = text.trim();
+    let is_url = text.starts_with("postgres://") || text.starts_with("postgresql://");
+    let (start, pairs, separator) = if is_url { split_url(text)? } else { (String::new(), split_words(text)?, " ") };
+
+    let mut tls = Settings::default();
+    let mut rest = Vec::new();
+    for Pair { key, value, text } in pairs {
+        match key {
+            "sslmode" => tls.mode = Some(value),
+            "sslrootcert" => tls.roots = Some(value),
+            "sslcert" => tls.certificate = Some(value),
+            "sslkey" => tls.key = Some(value),
+            _ if UNSUPPORTED.contains(&key) => return Err(malformed(&format!("`{key}` is not supported"))),
+            _ => rest.push(text),
+        }
+    }
+
+    let mut config = (start + &rest.join(separator)).parse::<Config>().map_err(|error| {
+        let cause = error.source().map(ToString::to_string).filter(|cause| cause.starts_with("invalid value for"));
+        malformed(cause.as_deref().unwrap_or("it has an unknown setting or a stray character"))
+    })?;
+    fill_defaults(&mut config)?;
+    Ok(Dsn { address: address(&config), config, tls })
+}
+
+fn split_url(url: &str) -> Result<(String, Vec<Pair<'_>>, &'static str), Error> {
+    // Otherwise the end of such a password would be taken for the host, and shown.
+    if url.matches('@').count() > 1 {
+        return Err(malformed("it has more than one `@` (in a password, write it as %40)"));
+    }
+    let host = url.find('@').unwrap_or(0);
+    let Some(mark) = url[host..].find('?').map(|mark| host + mark) else { return Ok((url.to_owned(), vec![], "")) };
+    let pairs = url[mark + 1..].split('&').filter(|text| !text.is_empty()).map(|text| {
+        let (key, value) = text.split_once('=').unwrap_or((text, ""));
+        Pair { key, value: percent_decode_str(value).decode_utf8_lossy().into_owned(), text }
+    });
+    Ok((url[..=mark].to_owned(), pairs.collect(), "&"))
+}
+
+/// `key = value` or `key = 'a value'`, where a backslash escapes the next character.
+fn split_words(mut text: &str) -> Result<Vec<Pair<'_>>, Error> {
+    let mut pairs = Vec::new();
+    while !text.is_empty() {
+        let (key, rest) = text.split_once('=').ok_or_else(|| malformed("it is neither a URL nor key=value pairs"))?;
+        let rest = rest.trim_start();
+        let quoted = rest.starts_with('\'');
+        let mut letters = rest[usize::from(quoted)..].chars();
+        let mut value = String::new();
+        loop {
+            match letters.next() {
+                Some('\\') => value.extend(letters.next()),
+                Some('\'') if quoted => break,
+                Some(letter) if quoted || !letter.is_whitespace() => value.push(letter),
+                None if quoted => return Err(malformed("a quote is not closed")),
+                _ => break,
+            }
+        }
+        let (read, unread) = text.split_at(text.len() - letters.as_str().len());
+        pairs.push(Pair { key: key.trim_end(), value, text: read });
+        text = unread.trim_start();
+    }
+    Ok(pairs)
+}
+
+fn fill_defaults(config: &mut Config) -> Result<(), Error> {
+    if config.get_hosts().is_empty() {
+        for address in config.get_hostaddrs().to_vec() {
+            config.host(address.to_string());
+        }
+    }
+    if config.get_hosts().is_empty() {
+        return Err(malformed("it names no host (for a Unix socket, give its folder as the host)"));
+    }
+    if config.get_application_name().is_none() {
+        config.application_name("pa24");
+    }
+    // Nothing is sent while idle, so only TCP can notice a lost server, and by default that takes hours.
+    if config.get_keepalives_idle() == Config::new().get_keepalives_idle() {
+        config.keepalives_idle(Duration::from_secs(60));
+    }
+    if config.get_tcp_user_timeout().is_none() {
+        config.tcp_user_timeout(Duration::from_secs(30));
+    }
+    Ok(())
+}
+
+fn address(config: &Config) -> String {
+    let ports = config.get_ports();
+    let each = config.get_hosts().iter().enumerate().map(|(index, host)| {
+        let port = ports.get(index).or(ports.first()).unwrap_or(&5432);
+        match host {
+            Host::Tcp(name) if name.contains(':') => format!("[{name}]:{port}"),
+            Host::Tcp(name) => format!("{name}:{port}"),
+            Host::Unix(folder) => format!("{}:{port}", folder.display()),
+        }
+    });
+    each.collect::<Vec<_>>().join(",")
+}
+
+fn malformed(cause: &str) -> Error {
+    Error(format!(
+        "the PostgreSQL DSN cannot be read: {cause}. \
+         Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE or as `host=HOST user=USER dbname=DATABASE`."
+    ))
+}
