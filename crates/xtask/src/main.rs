@@ -1,6 +1,10 @@
 //! Build chores, run as `cargo xtask TASK`.
 
+mod checks;
 mod component;
+mod package;
+mod postgres;
+mod scripts;
 mod shell;
 mod tools;
 
@@ -10,10 +14,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use component::Variant;
+use tools::Node;
 
 const USAGE: &str = "usage: cargo xtask TASK
 
-  component [--drill]  build target/component/pa24.wasm, which the shim embeds";
+  demo [--once]        show a reminder being asked for and arriving, in a throwaway dsh
+  test [SUITE]         run every check, or one suite: lint, rust, or NAME for tests/NAME.test.ts
+  dist                 build dist/pa24 and the tarball for `dsh plugin add`
+  bench                measure lateness, creation time, start time and idle memory
+  component [--drill]  build target/component/pa24.wasm, which the shim embeds
+  prepare              build plugin/lib and native/ in place, as an install from git does";
 
 fn main() -> ExitCode {
     match run() {
@@ -32,6 +42,13 @@ fn run() -> Result<()> {
 
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => scripts::exec("tests/demo.ts", &[]),
+        ["demo", "--once"] => scripts::exec("tests/demo.ts", &["--once"]),
+        ["test"] => checks::test(None),
+        ["test", suite] => checks::test(Some(suite)),
+        ["dist"] => package::dist(&Node::get()?).map(|dist| println!("{}", dist.tarball.display())),
+        ["bench"] => scripts::exec("tests/bench/main.ts", &[]),
+        ["prepare"] => package::prepare(&Node::get()?),
         ["component"] => component::build(Variant::Product).map(drop),
         ["component", "--drill"] => component::build(Variant::Drill).map(drop),
         [] | ["help" | "--help" | "-h"] => {

@@ -77,8 +77,9 @@ pub fn postgres_bin() -> Result<PathBuf> {
         return Ok(prefix.join("bin"));
     }
     let bin = command("pg_config").arg("--bindir").read().ok().map(PathBuf::from);
-    bin.filter(|bin| bin.join("initdb").exists())
-        .context("install the PostgreSQL server, 14 or later, with pg_config on PATH, or micromamba so that it can be fetched")
+    bin.filter(|bin| bin.join("initdb").exists()).context(
+        "install the PostgreSQL server, 14 or later, with pg_config on PATH, or micromamba so that it can be fetched",
+    )
 }
 
 /// The cached environment with these conda-forge packages, or none if making it needs a micromamba that is absent.
@@ -96,15 +97,10 @@ fn conda(name: &str, packages: &[&str]) -> Result<Option<PathBuf>> {
             .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"])
             .arg(&prefix)
             .args(packages)
-            .env("CONDA_PKGS_DIRS", conda_packages())
+            .env("CONDA_PKGS_DIRS", cache().join("packages"))
             .run()
     })?;
     Ok(Some(prefix))
-}
-
-/// Where micromamba extracts packages. Their files are as conda-forge built them, with no path patched in.
-pub fn conda_packages() -> PathBuf {
-    cache().join("packages")
 }
 
 /// The major and minor version of a program on PATH.

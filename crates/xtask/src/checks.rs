@@ -1,0 +1,71 @@
+//! `cargo xtask test`.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::component::{self, Variant};
+use crate::shell::{Run, command, entries, name, root, step};
+use crate::tools::{Node, postgres_bin};
+use crate::{postgres, scripts};
+
+const ENDING: &str = ".test.ts";
+
+pub fn test(suite: Option<&str>) -> Result<()> {
+    let files: Vec<_> =
+        entries(&root().join("tests"))?.into_iter().filter(|path| name(path).ends_with(ENDING)).collect();
+    let stems: Vec<_> = files.iter().map(|path| name(path).replace(ENDING, "")).collect();
+    match suite {
+        None => {
+            // All three run, so that one run shows every failure.
+            let results = [("lint", lint()), ("rust", rust()), ("end-to-end", end_to_end(&files))];
+            let failed: Vec<_> =
+                results.into_iter().filter_map(|(name, result)| Some(format!("{name}: {:#}", result.err()?))).collect();
+            ensure!(failed.is_empty(), "{}", failed.join("\n       "));
+            Ok(())
+        }
+        Some("lint") => lint(),
+        Some("rust") => rust(),
+        Some(suite) => match stems.iter().position(|stem| stem == suite) {
+            Some(index) => end_to_end(&files[index..=index]),
+            None => bail!("there is no suite `{suite}`. Choose from lint, rust, {}", stems.join(", ")),
+        },
+    }
+}
+
+fn lint() -> Result<()> {
+    const DENY: [&str; 3] = ["--", "-D", "warnings"];
+    step("Checking the format, the lints and the types");
+    command("cargo").args(["fmt", "--all", "--check"]).run()?;
+    let node = Node::get()?;
+    node.install()?;
+    node.script("lint")?;
+    node.script("typecheck")?;
+    // The shim embeds it, and so cannot be checked without it.
+    component::build(Variant::Product)?;
+    component::cargo("clippy")?.arg("--all-features").args(DENY).run()?;
+    command("cargo").args(["clippy", "--workspace", "--all-targets"]).args(DENY).run()
+}
+
+fn rust() -> Result<()> {
+    component::build(Variant::Product)?;
+    let (bin, package) = (postgres_bin()?, postgres::package(&root().join("dist"))?);
+    step("Running the Rust tests");
+    // The shim's go with the release build, so that wasmtime is compiled once.
+    for packages in [&["--workspace", "--exclude", "pa24"], &["--release", "--package", "pa24"]] {
+        // On PATH it stands for the machine's PostgreSQL, where the machine has none.
+        let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain([bin.clone()]).collect::<Vec<_>>();
+        let mut cargo = command("cargo");
+        cargo.args(["test", "--no-fail-fast"]).args(packages).env("PATH", env::join_paths(path)?);
+        cargo.env("PA24_TEST_PG_BIN", &bin).envs(package.iter().map(|path| ("PA24_TEST_PG_PACKAGE", path))).run()?;
+    }
+    Ok(())
+}
+
+fn end_to_end(files: &[PathBuf]) -> Result<()> {
+    let mut node = scripts::node()?;
+    node.env("PA24_TEST_DRILL", component::build(Variant::Drill)?).env("PA24_TEST_PG_BIN", postgres_bin()?);
+    step("Running the end-to-end tests");
+    node.args(["--test", "--test-reporter=spec"]).args(files).run()
+}

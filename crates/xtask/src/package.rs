@@ -1,0 +1,115 @@
+//! What users install: the native files, and the tarball around them.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::component::{self, Variant};
+use crate::postgres;
+use crate::shell::{Run, command, digest, entries, name, remake, remove_folder, root, step, target, write_if_changed};
+use crate::tools::Node;
+
+/// What npm packs whatever `files` says.
+const ALWAYS_PACKED: [&str; 3] = ["README", "LICENSE", "CHANGELOG"];
+
+pub struct Dist {
+    pub binary: PathBuf,
+    pub tarball: PathBuf,
+}
+
+pub fn dist(node: &Node) -> Result<Dist> {
+    let folder = root().join("dist");
+    let native = native(&folder)?;
+    step("Building the plugin");
+    node.install()?;
+    node.script("build")?;
+    Ok(Dist { binary: folder.join("pa24"), tarball: tarball(&folder, &native)? })
+}
+
+/// Completes the checkout itself, which pnpm packs when it installs from git.
+pub fn prepare(node: &Node) -> Result<()> {
+    native(&root().join("native"))?;
+    // As pnpm's hook this runs inside an install already.
+    if !root().join("node_modules").exists() {
+        node.install()?;
+    }
+    node.script("build")
+}
+
+/// Builds a binary alone, as a plain `cargo build --release -p NAME` does, and returns its path.
+/// Naming a second package would merge their features, and wasmtime would be compiled again.
+pub fn release_binary(name: &str) -> Result<PathBuf> {
+    step(&format!("Building {name}"));
+    command("cargo").args(["build", "--release", "--package", name]).run()?;
+    Ok(target().join("release").join(name))
+}
+
+/// Puts the binary, its precompiled component and PostgreSQL in `folder`, and returns their paths.
+fn native(folder: &Path) -> Result<Vec<PathBuf>> {
+    component::build(Variant::Product)?;
+    let binary = folder.join("pa24");
+    write_if_changed(&binary, &fs::read(release_binary("pa24")?)?, 0o755)?;
+    // It also removes the files of other builds.
+    command(&binary).arg("precompile").run()?;
+
+    let compiled = entries(folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "cwasm"));
+    Ok([binary].into_iter().chain(compiled).chain(postgres::package(folder)?).collect())
+}
+
+fn tarball(folder: &Path, native: &[PathBuf]) -> Result<PathBuf> {
+    let mut manifest: Value = serde_json::from_slice(&fs::read("package.json")?)?;
+    let fields = manifest.as_object_mut().context("package.json is an object")?;
+    // Everything is built, so installing has nothing to run or fetch.
+    fields.retain(|name, _| !["scripts", "devDependencies", "packageManager"].contains(&name.as_str()));
+    let text = |name: &str| manifest[name].as_str().with_context(|| format!("package.json has no {name}"));
+    let path = folder.join(format!("{}-{}.tgz", text("name")?, text("version")?));
+
+    // A tree of links, which tar follows.
+    let stage = target().join("tarball");
+    let package = stage.join("package");
+    remove_folder(&stage)?;
+    write_if_changed(&package.join("package.json"), format!("{manifest:#}\n").as_bytes(), 0o644)?;
+    let listed = manifest["files"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let usual =
+        entries(&root())?.into_iter().filter(|path| ALWAYS_PACKED.iter().any(|start| name(path).starts_with(start)));
+    for file in listed.filter(|file| *file != "native").map(|file| root().join(file)).chain(usual) {
+        link(&file, &package.join(file.strip_prefix(root())?))?;
+    }
+    for file in native {
+        link(file, &package.join("native").join(name(file)))?;
+    }
+
+    remake(&path, &target().join("tarball.stamp"), &contents(&package)?, || {
+        step(&format!("Packing {}", name(&path)));
+        let draft = stage.join("draft.tgz");
+        let mut tar = command("tar");
+        tar.args(["--owner=0", "--group=0", "--numeric-owner", "-czhf"]).arg(&draft).arg("package");
+        tar.current_dir(&stage).run()?;
+        for old in entries(folder)?.iter().filter(|old| **old != path && name(old).ends_with(".tgz")) {
+            fs::remove_file(old)?;
+        }
+        write_if_changed(&path, &fs::read(draft)?, 0o644)
+    })?;
+    Ok(path)
+}
+
+fn link(original: &Path, link: &Path) -> Result<()> {
+    fs::create_dir_all(link.parent().context("a file has a folder")?)?;
+    Ok(symlink(original, link)?)
+}
+
+/// Changes when anything under `path` does. Large files are only ever rewritten when they differ, so their time will do.
+fn contents(path: &Path) -> Result<String> {
+    let found = fs::metadata(path).with_context(|| format!("cannot pack {}", path.display()))?;
+    let inside = if found.is_dir() {
+        entries(path)?.iter().map(|entry| contents(entry)).collect::<Result<String>>()?.into_bytes()
+    } else if found.len() < 1 << 20 {
+        fs::read(path)?
+    } else {
+        format!("{} {:?}", found.len(), found.modified()?).into_bytes()
+    };
+    Ok(digest(&[name(path).as_bytes(), &inside]))
+}
