@@ -102,9 +102,13 @@ export class Turns {
         const told = messages.filter(({ id }) => id.startsWith(TOLD))
         const ownerSpoke = messages.some(({ source }) => source.kind === 'user')
         if (!progress || step > 1 || told.length === 0 || ownerSpoke) return next()
-        progress.reply = told.map(textOf).join('\n\n')
+        progress.reply = asMarkdown(told.map(textOf).join('\n\n'))
+        // A step needs a user message. The id stands in, lest the model take a worker's words for the owner's.
+        const entering = messages.map((sent) =>
+          told.includes(sent) ? userMessage('pa24', `[${sent.id}]`, sent.id) : sent,
+        )
         // The other listeners are skipped, since compaction among them may ask the model.
-        return { kind: 'enter', messages }
+        return { kind: 'enter', messages: entering }
       },
       OUTERMOST,
     )
@@ -181,6 +185,13 @@ function outcomeOf(reason: TurnEndReason, lastText: string): Outcome {
     default:
       return { ending: 'Failed', text: `dsh ended the turn: ${reason.kind}` }
   }
+}
+
+/** The page reads a reply as Markdown. This keeps its lines, and lets none of it become an image or a style. */
+function asMarkdown(text: string): string {
+  return text
+    .replace(/[\\`*<|~$]|(?<=\])[(:]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|^(?:#(?=#* )|>|[-=](?=[-= ]*$))/gmu, '\\$&')
+    .replace(/(?<=.)\n(?=.)/g, '  \n')
 }
 
 async function* say(text: string): AsyncGenerator<Chunk> {
