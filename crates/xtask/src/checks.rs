@@ -49,8 +49,8 @@ fn lint() -> Result<()> {
 }
 
 fn rust() -> Result<()> {
-    component::build(Variant::Product)?;
     let (bin, package) = (postgres_bin()?, postgres::package(&root().join("dist"))?);
+    component::build(Variant::Product)?;
     step("Running the Rust tests");
     // The shim's go with the release build, so that wasmtime is compiled once.
     for packages in [&["--workspace", "--exclude", "pa24"], &["--release", "--package", "pa24"]] {
