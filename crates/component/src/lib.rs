@@ -1,0 +1,39 @@
+//! Every decision of the assistant. Each capability keeps its actions, SQL and texts in its own module, and is
+//! listed once, in `tools::CAPABILITIES`.
+
+// The centre.
+mod api;
+mod context;
+#[cfg(feature = "drill")]
+mod drill;
+mod error;
+mod inbox;
+mod ledger;
+mod outbox;
+mod prompts;
+mod roles;
+mod sessions;
+mod settings;
+mod text;
+mod tools;
+
+// The capabilities.
+mod health;
+mod jobs;
+mod notices;
+mod reminders;
+mod when;
+
+mod wit {
+    wit_bindgen::generate!({ path: "../../wit", additional_derives: [PartialEq] });
+
+    #[cfg(target_arch = "wasm32")]
+    use crate::api::Assistant;
+    #[cfg(target_arch = "wasm32")]
+    export!(Assistant);
+
+    pub use self::exports::pa24::assistant::api;
+    pub use self::pa24::assistant::*;
+}
+
+pub use api::Assistant;

@@ -1,0 +1,91 @@
+//! The exports. Each loads the context, hands over to the module that decides, and commits.
+
+use crate::context::{self, AT_ONCE, Context};
+use crate::error::Result;
+use crate::wit::agents::Manifest;
+use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
+use crate::wit::feishu::{self, Event};
+use crate::wit::host;
+use crate::wit::schedule::Lane;
+use crate::{inbox, ledger, outbox, reminders, sessions, settings, tools, when};
+
+pub struct Assistant;
+
+impl Guest for Assistant {
+    fn configure(apply: bool) -> Result<Wiring, Failure> {
+        run(|cx| {
+            let reading = settings::Reading::take(&cx.effective, apply);
+            if apply {
+                reading.effective.save()?;
+            }
+            let settings = &reading.effective.settings;
+            Ok(Wiring {
+                pg_dsn_env: settings.pg_dsn_env.0.clone(),
+                feishu: settings.login(),
+                problems: reading.problems(),
+            })
+        })
+    }
+
+    fn open() -> Result<(), Failure> {
+        run(|cx| {
+            ledger::open(cx)?;
+            outbox::retry_all()?;
+            sessions::doubt_running_turns(cx)?;
+            reminders::follow_workdays(cx)?;
+            context::wake(Lane::Timer, AT_ONCE);
+            context::wake(Lane::Inbox, AT_ONCE);
+            ledger::commit()?;
+            feishu::connect(cx.settings().login().as_ref());
+            Ok(())
+        })
+    }
+
+    fn describe() -> Result<Manifest, Failure> {
+        run(|cx| Ok(sessions::manifest(&cx.effective)))
+    }
+
+    fn when(arguments: String) -> Result<String, Failure> {
+        run(|cx| when::show(cx, &arguments))
+    }
+
+    fn call(tool: String, arguments: String, caller: Caller) -> Result<Answer, Failure> {
+        run(|cx| tools::call(cx, &tool, &arguments, &caller))
+    }
+
+    fn receive(event: Event) -> Result<Option<String>, Failure> {
+        run(|cx| inbox::receive(cx, event))
+    }
+
+    fn work(lane: Lane) -> Result<Option<i64>, Failure> {
+        let next = run(|cx| match lane {
+            Lane::Timer => reminders::fire(cx),
+            Lane::Inbox => inbox::work(cx),
+            Lane::Backfill => inbox::backfill(cx),
+            Lane::Agents => sessions::work(cx),
+            Lane::Feishu => outbox::feishu::work(cx),
+            Lane::Webhook => outbox::webhook::work(cx),
+            Lane::Desktop => outbox::desktop::work(cx),
+        });
+        Ok(next?.map(context::deadline))
+    }
+
+    fn dsh_changed(live: Vec<String>) -> Result<(), Failure> {
+        run(|cx| sessions::dsh_changed(cx, live))
+    }
+
+    fn turn_context(session: String) -> Result<String, Failure> {
+        run(|cx| sessions::briefing::take(cx, &session))
+    }
+
+    fn turn_ended(end: TurnEnd) -> Result<(), Failure> {
+        run(|cx| sessions::turn_ended(cx, &end))
+    }
+}
+
+fn run<T>(decide: impl FnOnce(&Context) -> Result<T>) -> Result<T, Failure> {
+    std::panic::set_hook(Box::new(|panic| host::panicked(&panic.to_string())));
+    let outcome = decide(&Context::load()?)?;
+    ledger::commit()?;
+    Ok(outcome)
+}

@@ -1,0 +1,174 @@
+//! `pa24_maintenance health`: what works, what does not, and the next step for each problem.
+
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::outbox::Channel;
+use crate::roles::Role;
+use crate::settings::{Mode, Reading};
+use crate::text::Lang;
+use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+use crate::wit::feishu::{self, Link};
+use crate::wit::host::{self, Folder};
+use crate::wit::{agents, notices as local};
+use crate::{inbox, jobs, ledger, notices, prompts, reminders, sessions};
+
+pub const ACTIONS: &[Declared] = &[declare::<Health>()];
+/// A send that failed for good is a problem for this long.
+const RECENT: SignedDuration = SignedDuration::from_hours(24);
+
+/// The ledger, Feishu, dsh and deliveries, with the next step for each problem.
+#[derive(Deserialize, JsonSchema)]
+struct Health {}
+
+#[derive(Default)]
+struct Report {
+    facts: Map<String, Value>,
+    lines: Vec<String>,
+    problems: Vec<String>,
+}
+
+impl Report {
+    fn add(&mut self, name: &str, facts: Value, line: String) {
+        self.facts.insert(name.into(), facts);
+        self.lines.push(format!("{name:<10} {line}"));
+    }
+}
+
+impl Action for Health {
+    const TOOL: Tool = Tool::Maintenance;
+    const NAME: &str = "health";
+    const ROLES: &[Role] = &[Role::Local, Role::Feishu];
+    const WRITES: bool = false;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let mut report = Report::default();
+        [check_ledger, check_workspace, check_dsh, check_feishu, check_notices, check_reminders, check_outbox]
+            .iter()
+            .try_for_each(|check| check(call.cx, &mut report))?;
+        let Report { mut facts, lines, problems } = report;
+        facts.insert("ok".into(), problems.is_empty().into());
+        // A model has no use for the same facts again in prose.
+        if call.caller.session.is_none() {
+            let marked = problems.iter().map(|problem| format!("! {problem}"));
+            facts.insert("summary".into(), lines.into_iter().chain(marked).collect::<Vec<_>>().join("\n").into());
+        }
+        facts.insert("problems".into(), problems.into());
+        Ok(Reply::data(facts.into()))
+    }
+}
+
+fn check_ledger(_: &Context, report: &mut Report) -> Result<()> {
+    let (version, database) = (env!("CARGO_PKG_VERSION"), host::database());
+    report.add("serving", json!({ "version": version, "prompts": prompts::VERSION }), format!("dsh-24pa {version}"));
+    report.add("ledger", json!({ "database": database, "version": ledger::VERSION }), database);
+    Ok(())
+}
+
+fn check_workspace(cx: &Context, report: &mut Report) -> Result<()> {
+    let (path, zone) = (host::path(Folder::Workspace), cx.zone.iana_name().unwrap_or_default());
+    report.add("workspace", json!({ "path": path, "time_zone": zone }), format!("{path} ({zone})"));
+    report.problems.extend(Reading::take(&cx.effective, false).problems());
+    Ok(())
+}
+
+fn check_dsh(_: &Context, report: &mut Report) -> Result<()> {
+    let (attached, (waiting, for_model), jobs) = (agents::attached(), sessions::waiting()?, jobs::unfinished()?);
+    let counts: Map<String, Value> = jobs.iter().map(|(state, count)| (state.word().into(), json!(count))).collect();
+    let line = if attached { "attached" } else { "not attached; reminders go on, and work for the model waits" };
+    report.add("dsh", json!({ "attached": attached, "waiting": waiting, "jobs": counts }), line.into());
+    if waiting > 0 && !attached {
+        report.problems.push(format!("Requests that wait for dsh: {waiting}. Start dsh."));
+    } else if for_model > 0 {
+        report.problems.push(format!("Requests that wait for the model: {waiting}. Check dsh's model and its key."));
+    }
+    if let Some(count) = counts.get(jobs::State::NeedsReconciliation.word()) {
+        report.problems.push(format!(
+            "Jobs cut off by a restart: {count}. Inspect each with pa24_jobs, then continue or stop it."
+        ));
+    }
+    Ok(())
+}
+
+fn check_feishu(cx: &Context, report: &mut Report) -> Result<()> {
+    let (link, cause) = match feishu::state() {
+        Link::Off => ("off", None),
+        Link::Connecting => ("connecting", None),
+        Link::Online => ("online", None),
+        Link::Away(cause) => ("away", Some(format!("Feishu is away, and is tried again by itself: {cause}"))),
+        Link::Refused(cause) => ("refused", Some(format!("Feishu cannot be used: {cause}"))),
+    };
+    let mode = cx.settings().mode;
+    report.add("feishu", json!({ "mode": mode, "link": link }), format!("{link} (mode {})", mode.word()));
+    report.problems.extend(cause);
+    if let Some(owner) = cx.settings().feishu_owner() {
+        let failed = inbox::backfill_error(owner)?;
+        report
+            .problems
+            .extend(failed.map(|cause| format!("Messages from the last outage could not be read yet: {cause}")));
+    } else if mode == Mode::Feishu {
+        let hint = match inbox::last_stranger()? {
+            Some(sender) => format!("The last message to the bot came from {sender}; make sure that it is you."),
+            None => "Write to the bot, and your open id appears here.".into(),
+        };
+        report.problems.push(format!("Nobody is answered in Feishu until ownerOpenId is set in AGENTS.md. {hint}"));
+    }
+    Ok(())
+}
+
+fn check_notices(_: &Context, report: &mut Report) -> Result<()> {
+    let (unread, webhook, no_desktop) = (notices::unread()?, local::has_webhook(), local::no_desktop());
+    let on = |on| if on { "on" } else { "off" };
+    let line = format!(
+        "{unread} unread; webhook {}; desktop {}",
+        on(webhook),
+        no_desktop.as_deref().map_or("on".into(), |why| format!("off: {why}"))
+    );
+    report.add("notices", json!({ "unread": unread, "webhook": webhook, "desktop": no_desktop.is_none() }), line);
+    Ok(())
+}
+
+fn check_reminders(cx: &Context, report: &mut Report) -> Result<()> {
+    let (open, next) = reminders::outlook()?;
+    let line = format!("{open} open{}", next.map(|at| format!("; next {}", cx.show(at, Lang::En))).unwrap_or_default());
+    report.add("reminders", json!({ "open": open, "next": next.map(|at| cx.stamp(at)) }), line);
+    Ok(())
+}
+
+fn check_outbox(cx: &Context, report: &mut Report) -> Result<()> {
+    let open: Vec<(Channel, i64, Timestamp, Option<String>)> = ledger::query(
+        "SELECT channel, count(*), min(created_at), max(error) FROM pa24.outbox WHERE next_try_at IS NOT NULL GROUP BY 1",
+        &[],
+    )?;
+    let failed: Vec<(Channel, i64, Option<String>)> = ledger::query(
+        "SELECT channel, count(*), max(error) FROM pa24.outbox WHERE state IN ('refused', 'unknown') AND settled_at > $1 GROUP BY 1",
+        &[&(cx.now - RECENT)],
+    )?;
+    let (waiting, lost): (i64, i64) = (open.iter().map(|row| row.1).sum(), failed.iter().map(|row| row.1).sum());
+    report.add(
+        "outbox",
+        json!({ "waiting": waiting, "failed": lost }),
+        format!("{waiting} waiting; {lost} failed in 24 hours"),
+    );
+    for (channel, count, since, cause) in open {
+        let switched_off = match channel {
+            Channel::Feishu => cx.settings().feishu_owner().is_none(),
+            Channel::Webhook => !local::has_webhook(),
+            Channel::Desktop | Channel::Dsh => false,
+        };
+        let cause = if switched_off { Some("it is switched off; they go when it is set again".into()) } else { cause };
+        let (channel, since) = (channel.word(), cx.show(since, Lang::En));
+        report
+            .problems
+            .extend(cause.map(|cause| format!("Sends to {channel} that wait, since {since}: {count} ({cause}).")));
+    }
+    report.problems.extend(failed.into_iter().map(|(channel, count, cause)| {
+        let (channel, cause) = (channel.word(), cause.unwrap_or_default());
+        format!("Sends to {channel} that failed: {count} ({cause}). Their text is in the unread notices.")
+    }));
+    Ok(())
+}

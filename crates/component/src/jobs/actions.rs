@@ -1,0 +1,243 @@
+//! `pa24_delegate`, `pa24_jobs`, and a worker's question.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{COLUMNS, Job, JobId, State, set_state};
+use crate::context::Context;
+use crate::error::{Result, refuse};
+use crate::ledger::{self, Json};
+use crate::outbox::Target;
+use crate::roles::{Role, Worker};
+use crate::sessions;
+use crate::text::{excerpt, say};
+use crate::tools::{self, Action, Call, Declared, Made, Reply, Tool, at_most, declare};
+use crate::wit::{agents, host};
+
+pub const ACTIONS: &[Declared] = &[
+    declare::<Delegate>(),
+    declare::<List>(),
+    declare::<Inspect>(),
+    declare::<Continue>(),
+    declare::<Stop>(),
+    declare::<Ask>(),
+];
+const LEADS: &[Role] = &[Role::Local, Role::Feishu];
+const LONGEST_MESSAGE: usize = 10_000;
+const LONGEST_QUEUE: i64 = 1_000;
+
+/// Give a job to a worker. The answer means accepted, not done: the result goes to the owner by itself.
+#[derive(Deserialize, JsonSchema)]
+struct Delegate {
+    #[schemars(schema_with = "working_workers")]
+    worker: Worker,
+    /// A few words.
+    title: String,
+    /// Everything the worker needs, with the owner's own words for times and content.
+    instruction: String,
+}
+
+fn working_workers(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let workers: Vec<&Worker> = Worker::ALL.iter().filter(|worker| tools::has_work(**worker)).collect();
+    schemars::json_schema!({ "type": "string", "enum": workers })
+}
+
+impl Action for Delegate {
+    const TOOL: Tool = Tool::Delegate;
+    const NAME: &str = "";
+    const ROLES: &[Role] = LEADS;
+    const EXAMPLE: &str = r#""worker":"reminders","title":"喝水提醒","instruction":"明早8点提醒我喝水""#;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        at_most(200, "title", &self.title)?;
+        check_message(call.cx, self.worker, "instruction", &self.instruction)?;
+        let target = call.target();
+        let origin = match target {
+            Target::Chat(_) => "feishu",
+            Target::Session(_) => "local",
+            Target::Notice => "cli",
+        };
+        let session = format!("{}{:016x}", self.worker.session_prefix(), host::random());
+        let (title, parent) = (excerpt(&self.title, 200), &call.caller.session);
+        let job: Job = ledger::one(
+            &format!(
+                "INSERT INTO pa24.job (worker, title, instruction, session, origin, parent, target, state, created_at, updated_at)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, 'queued', $8, $8) RETURNING {COLUMNS}"
+            ),
+            &[&self.worker, &title, &self.instruction, &session, &origin, parent, &Json(target), &call.cx.now],
+        )?;
+        job.give(call, &self.instruction)?;
+        Ok(accepted(job.id))
+    }
+}
+
+fn check_message(cx: &Context, worker: Worker, field: &str, text: &str) -> Result<()> {
+    let name = worker.word();
+    if !tools::has_work(worker) {
+        refuse!("The worker `{name}` cannot do anything in this release. Tell the owner that it is not available.");
+    }
+    if !cx.settings().enabled_workers.contains(&worker) {
+        refuse!("The worker `{name}` is switched off. The owner can add it to enabledWorkers in AGENTS.md and reload.");
+    }
+    if sessions::waiting()?.0 >= LONGEST_QUEUE {
+        refuse!("{LONGEST_QUEUE} requests already wait for the model, which is the limit. Stop some jobs, or wait.");
+    }
+    at_most(LONGEST_MESSAGE, field, text)
+}
+
+fn accepted(job: JobId) -> Reply {
+    let note = match agents::attached() {
+        true => "Not done yet. The result goes to the owner by itself.",
+        false => "Not done yet: dsh is not running, and the job waits for it.",
+    };
+    Reply::data(json!({ "id": job, "status": "accepted", "note": note })).ending_turn()
+}
+
+/// Unfinished jobs, then the newest.
+#[derive(Deserialize, JsonSchema)]
+struct List {
+    offset: Option<u32>,
+}
+
+impl Action for List {
+    const TOOL: Tool = Tool::Jobs;
+    const NAME: &str = "list";
+    const ROLES: &[Role] = LEADS;
+    const WRITES: bool = false;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let jobs: Vec<Job> = ledger::query(
+            &format!(
+                "SELECT {COLUMNS} FROM pa24.job ORDER BY state IN ('done', 'failed', 'stopped'), id DESC LIMIT 20 OFFSET $1"
+            ),
+            &[&i64::from(self.offset.unwrap_or(0))],
+        )?;
+        let total = ledger::one("SELECT count(*) FROM pa24.job", &[])?;
+        Ok(Reply::data(tools::page("jobs", jobs.iter().map(|job| outline(call.cx, job)), self.offset, total)))
+    }
+}
+
+fn outline(cx: &Context, job: &Job) -> Value {
+    json!({ "id": job.id, "worker": job.worker, "title": job.title, "state": job.state, "updated_at": cx.stamp(job.updated_at) })
+}
+
+/// One job, with its result and all that it changed.
+#[derive(Deserialize, JsonSchema)]
+struct Inspect {
+    /// Such as J-3.
+    id: JobId,
+}
+
+impl Action for Inspect {
+    const TOOL: Tool = Tool::Jobs;
+    const NAME: &str = "inspect";
+    const ROLES: &[Role] = LEADS;
+    const WRITES: bool = false;
+    const EXAMPLE: &str = r#""id":"J-3""#;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let job = Job::get(self.id)?;
+        let mut output = outline(call.cx, &job);
+        for (name, value) in [
+            ("instruction", json!(job.instruction)),
+            ("origin", json!(job.origin)),
+            ("parent", json!(job.parent)),
+            ("target", json!(job.target.0)),
+            ("session", json!(job.session)),
+            ("receipts", json!(job.receipts()?)),
+            ("result", json!(job.result)),
+        ] {
+            output[name] = value;
+        }
+        Ok(Reply::data(output))
+    }
+}
+
+/// Pass the owner's answer or addition to the job's worker. This ends your turn.
+#[derive(Deserialize, JsonSchema)]
+struct Continue {
+    id: JobId,
+    /// The owner's own words.
+    message: String,
+}
+
+impl Action for Continue {
+    const TOOL: Tool = Tool::Jobs;
+    const NAME: &str = "continue";
+    const ROLES: &[Role] = LEADS;
+    const EXAMPLE: &str = r#""id":"J-3","message":"下午3点""#;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let job = Job::get(self.id)?;
+        check_message(call.cx, job.worker, "message", &self.message)?;
+        job.give(call, &self.message)?;
+        let sql = "UPDATE pa24.job SET state = 'queued', updated_at = $2 WHERE id = $1 AND state <> 'running'";
+        ledger::execute(sql, &[&job.id, &call.cx.now])?;
+        Ok(accepted(job.id))
+    }
+}
+
+/// Stop a job, or close one that needs reconciliation. What it has done stays.
+#[derive(Deserialize, JsonSchema)]
+struct Stop {
+    id: JobId,
+}
+
+impl Action for Stop {
+    const TOOL: Tool = Tool::Jobs;
+    const NAME: &str = "stop";
+    const ROLES: &[Role] = LEADS;
+    const EXAMPLE: &str = r#""id":"J-3""#;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        // Its turns are locked first, so that one cannot end between reading the job and stopping it.
+        sessions::stop(call.cx, self.id)?;
+        let job = Job::get(self.id)?;
+        let Job { id, title, state, .. } = &job;
+        if matches!(state, State::Done | State::Failed | State::Stopped) {
+            refuse!("{id} has already ended as `{}`. The action `inspect` shows what it did.", state.word());
+        }
+        set_state(call.cx, *id, State::Stopped)?;
+        let (lang, receipts) = (call.lang(title), job.receipts()?.join("\n"));
+        let receipt = match receipts.as_str() {
+            "" => {
+                say!(lang, "已停止 {id} {title}。它没有改动任何东西。", "Stopped {id} {title}. It had changed nothing.")
+            }
+            _ => say!(
+                lang,
+                "已停止 {id} {title}。停止前：\n{receipts}",
+                "Stopped {id} {title}. Before that:\n{receipts}"
+            ),
+        };
+        Ok(Reply::receipt(receipt, json!({ "id": id, "state": State::Stopped })))
+    }
+}
+
+/// Ask the owner one question. This ends your turn, and the answer begins the next.
+#[derive(Deserialize, JsonSchema)]
+struct Ask {
+    question: String,
+}
+
+impl Action for Ask {
+    const TOOL: Tool = Tool::Work;
+    const NAME: &str = "job_ask";
+    const ROLES: &[Role] = &[];
+    const FOR_WORKERS: bool = true;
+    const WRITES: bool = false;
+    const EXAMPLE: &str = r#""question":"几点提醒？""#;
+
+    fn run(self, call: &Call) -> Result<Reply> {
+        let Some(job) = call.turn.as_ref().and_then(|turn| turn.job) else {
+            refuse!("This turn is not part of a job. Ask your question in your reply.");
+        };
+        at_most(2_000, "question", &self.question)?;
+        let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);
+        Ok(Reply::receipt(receipt, json!({ "id": job, "status": "asked" })).ending_turn())
+    }
+}
+
+pub fn is_question(call: &Made) -> bool {
+    call.action.ends_with(Ask::NAME)
+}

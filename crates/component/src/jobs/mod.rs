@@ -1,0 +1,104 @@
+//! Jobs: work that a lead session gives to a worker. Each has a session of its own, and its result goes straight
+//! to the entry that asked.
+
+mod actions;
+
+use jiff::Timestamp;
+
+pub use actions::{ACTIONS, is_question};
+
+use crate::context::Context;
+use crate::error::{Result, refuse};
+use crate::ledger::{self, Id, Json, record, words};
+use crate::outbox::Target;
+use crate::roles::Worker;
+use crate::sessions::{self, Request};
+use crate::tools::Call;
+use crate::wit::agents::Session;
+
+pub type JobId = Id<'J'>;
+
+words! {
+    pub enum State {
+        Queued = "queued",
+        Running = "running",
+        /// It asked the owner a question.
+        Waiting = "waiting",
+        Done = "done",
+        Failed = "failed",
+        Stopped = "stopped",
+        /// A restart cut it off, and the owner decides whether it goes on.
+        NeedsReconciliation = "needs_reconciliation",
+    }
+}
+
+record! {
+    struct Job {
+        id: JobId,
+        worker: Worker,
+        title: String,
+        instruction: String,
+        session: String,
+        origin: String,
+        parent: Option<String>,
+        target: Json<Target>,
+        state: State,
+        result: Option<String>,
+        updated_at: Timestamp,
+    }
+}
+const COLUMNS: &str = "id, worker, title, instruction, session, origin, parent, target, state, result, updated_at";
+
+impl Job {
+    fn get(id: JobId) -> Result<Job> {
+        match ledger::find(&format!("SELECT {COLUMNS} FROM pa24.job WHERE id = $1"), &[&id])? {
+            Some(job) => Ok(job),
+            None => refuse!("There is no job {id}. The action `list` shows the jobs."),
+        }
+    }
+
+    /// Gives the worker a message. The answer goes to the entry that sent this one.
+    fn give(&self, call: &Call, text: &str) -> Result<()> {
+        let session = Session { id: self.session.clone(), title: format!("{} {}", self.id, self.title) };
+        let (target, lang, asked_at) = (call.target(), call.lang(text), call.asked_at());
+        sessions::queue(call.cx, Request { session, job: Some(self.id), text, target, lang, asked_at })
+    }
+
+    /// The receipts of all that it has changed.
+    fn receipts(&self) -> Result<Vec<String>> {
+        let sql = "SELECT receipt FROM pa24.call WHERE session = $1 AND writes AND receipt IS NOT NULL ORDER BY id";
+        ledger::query(sql, &[&self.session])
+    }
+}
+
+pub fn set_state(cx: &Context, job: JobId, state: State) -> Result<()> {
+    ledger::execute("UPDATE pa24.job SET state = $2, updated_at = $3 WHERE id = $1", &[&job, &state, &cx.now])
+}
+
+/// Records how a turn of the job ended.
+pub fn conclude(cx: &Context, job: JobId, state: State, report: &str, target: &Target) -> Result<()> {
+    if state == State::NeedsReconciliation {
+        sessions::stop(cx, job)?;
+    }
+    let parent: Option<String> = ledger::one(
+        "UPDATE pa24.job SET result = $3, updated_at = $4,
+             state = CASE WHEN EXISTS (SELECT FROM pa24.turn WHERE job = $1 AND state = 'queued') THEN 'queued' ELSE $2 END
+         WHERE id = $1 RETURNING parent",
+        &[&job, &state, &report, &cx.now],
+    )?;
+    match parent {
+        // A session that is itself the target sees the report anyway.
+        Some(parent) if !matches!(target, Target::Session(session) if *session == parent) => {
+            sessions::briefing::add(&parent, &format!("任务 {job}（{}）已告知主人：{report}", state.word()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// How many jobs are in each unfinished state.
+pub fn unfinished() -> Result<Vec<(State, i64)>> {
+    ledger::query(
+        "SELECT state, count(*) FROM pa24.job WHERE state NOT IN ('done', 'failed', 'stopped') GROUP BY 1",
+        &[],
+    )
+}

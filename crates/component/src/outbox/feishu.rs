@@ -1,0 +1,157 @@
+//! Messages to Feishu, one at a time and in order.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Body, Channel, Effect, Outcome, backoff, claim, enqueue, next_try, retry, settle};
+use crate::context::{self, Context};
+use crate::error::Result;
+use crate::ledger::{self, Json};
+use crate::text::{Lang, say};
+use crate::wit::feishu::{self, Address, Error};
+use crate::{inbox, notices};
+
+/// Feishu honours a key for an hour. The margin covers a slow request.
+const KEY_LIFE: SignedDuration = SignedDuration::from_mins(55);
+/// How far our clock may be from Feishu's.
+const SKEW: SignedDuration = SignedDuration::from_mins(5);
+/// Characters in one message. Feishu takes 150 KB, and escaping can make one character seven bytes.
+const LONGEST_PART: usize = 20_000;
+/// A message that keeps failing in an unknown way holds up the others for this many tries.
+const TRIES_IN_ORDER: i32 = 4;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Message {
+    /// None for the owner's direct chat.
+    chat: Option<String>,
+    text: String,
+    /// In the ledger's words: `zh` or `en`.
+    english: bool,
+}
+
+impl Body for Message {
+    const CHANNEL: Channel = Channel::Feishu;
+}
+
+impl Message {
+    pub fn new(chat: Option<String>, text: &str, lang: Lang) -> Message {
+        Message { chat, text: text.into(), english: lang == Lang::En }
+    }
+
+    /// Long text goes in parts. Returns the id of the first.
+    pub fn enqueue(self, cx: &Context) -> Result<i64> {
+        let parts = parts(&self.text).into_iter().map(|part| Message { text: part.into(), ..self.clone() });
+        Ok(enqueue(cx, parts)?[0])
+    }
+}
+
+/// Cuts after a line where it can.
+fn parts(mut text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while let Some((limit, _)) = text.char_indices().nth(LONGEST_PART) {
+        let cut = text[..limit].rfind('\n').filter(|cut| *cut > limit / 2).map_or(limit, |cut| cut + 1);
+        parts.push(&text[..cut]);
+        text = &text[cut..];
+    }
+    parts.push(text);
+    parts
+}
+
+pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
+    let Some(owner) = cx.settings().feishu_owner() else { return Ok(None) };
+    let owner_chat = inbox::owner_chat(owner)?;
+    for effect in claim::<Message>(cx, 1)? {
+        // Some accounts can be reached only by their chat, so that is preferred once it is known.
+        let chat = effect.body.chat.as_deref().or(owner_chat.as_deref());
+        let outcome = match effect.unknown_since {
+            Some(since) if cx.now > since + KEY_LIFE => read_back(&effect, chat, since)?,
+            _ => send(cx, &effect, chat, owner)?,
+        };
+        follow_up(cx, &effect, &outcome)?;
+        settle([(&effect, outcome)])?;
+    }
+    next_try(Channel::Feishu)
+}
+
+fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str) -> Result<Outcome> {
+    let to = chat.map_or_else(|| Address::User(owner.into()), |chat| Address::Chat(chat.into()));
+    Ok(match feishu::send(&to, &feishu::Body::Text(effect.body.text.clone()), &effect.key) {
+        Ok(sent) => {
+            if let Some(learned) = sent.chat.filter(|_| chat.is_none()) {
+                inbox::learn_owner_chat(owner, &learned, cx.now)?;
+            }
+            Outcome::Delivered(sent.message)
+        }
+        Err(Error::Refused(cause)) => Outcome::Refused(cause),
+        Err(Error::Unknown(cause)) => Outcome::Unknown(cause),
+        Err(Error::Later(delay)) => later(effect, delay),
+    })
+}
+
+fn later(effect: &Effect<Message>, delay: feishu::Delay) -> Outcome {
+    let asked = delay.wait_ms.map(|wait| SignedDuration::from_millis(wait.into()));
+    Outcome::Later(delay.cause, asked.unwrap_or(backoff(effect.attempts)))
+}
+
+/// Settles a send whose key has expired, by looking for it in the chat.
+fn read_back(effect: &Effect<Message>, chat: Option<&str>, since: Timestamp) -> Result<Outcome> {
+    let Some(chat) = chat else {
+        return Ok(Outcome::Abandoned("its chat is not known, so it cannot be looked for".into()));
+    };
+    let history = match feishu::history(chat, (since - SKEW).as_millisecond()) {
+        Ok(history) => history,
+        Err(Error::Refused(cause)) => return Ok(Outcome::Abandoned(cause)),
+        Err(Error::Unknown(cause)) => return Ok(Outcome::Unknown(cause)),
+        Err(Error::Later(delay)) => return Ok(later(effect, delay)),
+    };
+    // Making text inert changes its punctuation, so only letters and digits are compared.
+    let gist = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let wanted = gist(&effect.body.text);
+    let alike = history.into_iter().filter(|message| message.sender.is_none() && gist(&message.text) == wanted);
+    let found = ledger::find(
+        "SELECT message FROM unnest($1) message
+         WHERE NOT EXISTS (SELECT FROM pa24.outbox WHERE channel = 'feishu' AND receipt = message)",
+        &[&alike.map(|message| message.id).collect::<Vec<_>>()],
+    )?;
+    if let Some(message) = found {
+        return Ok(Outcome::Delivered(message));
+    }
+    // No earlier try landed, so the key's hour starts again with the next.
+    ledger::execute("UPDATE pa24.outbox SET unknown_since = $2 WHERE id = $1", &[&effect.id, &context::now()])?;
+    Ok(Outcome::Later("it had not arrived".into(), SignedDuration::ZERO))
+}
+
+/// What an outcome means for the owner, and for the messages behind this one.
+fn follow_up(cx: &Context, effect: &Effect<Message>, outcome: &Outcome) -> Result<()> {
+    let (lang, text) = (if effect.body.english { Lang::En } else { Lang::Zh }, &effect.body.text);
+    match outcome {
+        Outcome::Delivered(_) => retry(Channel::Feishu),
+        Outcome::Later(_, wait) => hold_others(*wait),
+        Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => hold_others(backoff(effect.attempts)),
+        Outcome::Unknown(_) => Ok(()),
+        Outcome::Refused(cause) => notices::raise(
+            cx,
+            &say!(lang, "飞书拒收了这条消息（{cause}）：\n{text}", "Feishu refused this message ({cause}):\n{text}"),
+        ),
+        Outcome::Abandoned(cause) => notices::raise(
+            cx,
+            &say!(
+                lang,
+                "无法确认飞书是否收到这条消息（{cause}）：\n{text}",
+                "Feishu may not have got this message ({cause}):\n{text}"
+            ),
+        ),
+    }
+}
+
+/// An outage or a rate limit is the same for every message, so one at a time finds out whether it is over.
+fn hold_others(wait: SignedDuration) -> Result<()> {
+    let sql = "UPDATE pa24.outbox SET next_try_at = $1 WHERE channel = 'feishu' AND next_try_at < $1";
+    ledger::execute(sql, &[&(context::now() + wait)])
+}
+
+/// The text of a message that we sent.
+pub fn text_of(message: &str) -> Result<Option<String>> {
+    let sql = "SELECT body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
+    Ok(ledger::find::<Json<Message>>(sql, &[&message])?.map(|body| body.0.text))
+}

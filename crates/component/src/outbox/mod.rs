@@ -1,0 +1,195 @@
+//! Effects. A change and its effects commit together, and a lane carries each effect out afterwards.
+//!
+//! A row is marked `unknown` before each try, so that a crash in mid-send is never taken for "not sent".
+
+pub mod desktop;
+pub mod dsh;
+pub mod feishu;
+pub mod webhook;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::context::{self, AT_ONCE, Context};
+use crate::error::Result;
+use crate::ledger::{self, Json, Record, Row, words};
+use crate::text::Lang;
+use crate::wit::host;
+use crate::wit::schedule::Lane;
+
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(60);
+
+words! {
+    pub enum Channel {
+        Feishu = "feishu",
+        Webhook = "webhook",
+        Desktop = "desktop",
+        Dsh = "dsh",
+    }
+}
+
+words! {
+    pub enum State {
+        Pending = "pending",
+        Unknown = "unknown",
+        Delivered = "delivered",
+        Refused = "refused",
+        Withdrawn = "withdrawn",
+    }
+}
+
+/// The body of an effect on one channel.
+pub trait Body: Serialize + DeserializeOwned {
+    const CHANNEL: Channel;
+}
+
+/// Where an answer goes. It is fixed when the request is made.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    Chat(String),
+    Session(String),
+    Notice,
+}
+
+impl Target {
+    pub fn send(&self, cx: &Context, text: &str, lang: Lang) -> Result<()> {
+        match self {
+            Target::Chat(chat) => feishu::Message::new(Some(chat.clone()), text, lang).enqueue(cx).map(drop),
+            Target::Session(session) => dsh::tell(cx, session, text),
+            Target::Notice => crate::notices::raise(cx, text),
+        }
+    }
+}
+
+impl Channel {
+    fn lane(self) -> Lane {
+        match self {
+            Channel::Feishu => Lane::Feishu,
+            Channel::Webhook => Lane::Webhook,
+            Channel::Desktop => Lane::Desktop,
+            Channel::Dsh => Lane::Agents,
+        }
+    }
+}
+
+/// Returns the rows' ids, in the order of the bodies.
+pub fn enqueue<B: Body>(cx: &Context, bodies: impl IntoIterator<Item = B>) -> Result<Vec<i64>> {
+    let bodies: Vec<Json<B>> = bodies.into_iter().map(Json).collect();
+    let ids = ledger::query(
+        "INSERT INTO pa24.outbox (salt, channel, created_at, body)
+         SELECT $1, $2, $3, body FROM unnest($4) WITH ORDINALITY AS b (body, place) ORDER BY place RETURNING id",
+        &[&format!("{:012x}", host::random() >> 16), &B::CHANNEL, &cx.now, &bodies],
+    )?;
+    context::wake(B::CHANNEL.lane(), AT_ONCE);
+    Ok(ids)
+}
+
+/// Stops trying. A try that is under way may still land, and is then recorded as delivered.
+pub fn withdraw(cx: &Context, ids: Vec<i64>) -> Result<()> {
+    ledger::execute(
+        "UPDATE pa24.outbox SET state = 'withdrawn', next_try_at = NULL, settled_at = $2
+         WHERE id = ANY($1) AND next_try_at IS NOT NULL",
+        &[&ids, &cx.now],
+    )
+}
+
+/// Ends every wait, since a restart often follows the repair of its cause.
+pub fn retry_all() -> Result<()> {
+    Channel::ALL.iter().copied().try_for_each(retry)
+}
+
+pub fn retry(channel: Channel) -> Result<()> {
+    context::wake(channel.lane(), AT_ONCE);
+    ledger::execute(
+        "UPDATE pa24.outbox SET next_try_at = $2 WHERE channel = $1 AND next_try_at > $2",
+        &[&channel, &AT_ONCE],
+    )
+}
+
+/// A row that is being tried.
+struct Effect<B> {
+    id: i64,
+    key: String,
+    body: B,
+    attempts: i32,
+    /// The first try before this one that may have landed.
+    unknown_since: Option<Timestamp>,
+}
+
+impl<B: Body> Record for Effect<B> {
+    fn read(row: &mut Row) -> Result<Self> {
+        let (id, key, Json(body), attempts, unknown_since) = Record::read(row)?;
+        Ok(Effect { id, key, body, attempts, unknown_since })
+    }
+}
+
+enum Outcome {
+    /// With the platform's receipt.
+    Delivered(String),
+    Refused(String),
+    /// This try did nothing.
+    Later(String, SignedDuration),
+    /// This try may have landed. The next one has the same key.
+    Unknown(String),
+    /// It may have landed, and there is no safe way to find out.
+    Abandoned(String),
+}
+
+/// Takes the oldest due rows and commits, so that no transaction is open while they are tried.
+fn claim<B: Body>(cx: &Context, limit: i64) -> Result<Vec<Effect<B>>> {
+    let mut effects: Vec<Effect<B>> = ledger::query(
+        "UPDATE pa24.outbox o
+         SET state = 'unknown', attempts = attempts + 1, unknown_since = coalesce(due.unknown_since, $2),
+             next_try_at = $2 + interval '1 second'
+         FROM (SELECT id, unknown_since FROM pa24.outbox WHERE channel = $1 AND next_try_at <= $2
+               ORDER BY next_try_at, id LIMIT $3 FOR UPDATE) due
+         WHERE o.id = due.id RETURNING o.id, key, body, attempts, due.unknown_since",
+        &[&B::CHANNEL, &cx.now, &limit],
+    )?;
+    ledger::commit()?;
+    effects.sort_by_key(|effect| effect.id);
+    Ok(effects)
+}
+
+fn settle<'a, B: 'a>(outcomes: impl IntoIterator<Item = (&'a Effect<B>, Outcome)>) -> Result<()> {
+    let now = context::now();
+    let (mut ids, mut states, mut notes, mut next_tries) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (effect, outcome) in outcomes {
+        let (state, note, wait) = match outcome {
+            Outcome::Delivered(receipt) => (State::Delivered, receipt, None),
+            Outcome::Refused(cause) => (State::Refused, cause, None),
+            Outcome::Later(cause, wait) if effect.unknown_since.is_none() => (State::Pending, cause, Some(wait)),
+            Outcome::Later(cause, wait) => (State::Unknown, cause, Some(wait)),
+            Outcome::Unknown(cause) => (State::Unknown, cause, Some(backoff(effect.attempts))),
+            Outcome::Abandoned(cause) => (State::Unknown, cause, None),
+        };
+        ids.push(effect.id);
+        states.push(state);
+        notes.push(note);
+        next_tries.push(wait.map(|wait| now + wait));
+    }
+    if ids.is_empty() {
+        return Ok(());
+    }
+    ledger::execute(
+        "UPDATE pa24.outbox o
+         SET state = s.state, next_try_at = s.next_try_at, settled_at = CASE WHEN s.next_try_at IS NULL THEN $5 END,
+             receipt = CASE WHEN s.state = 'delivered' THEN note END,
+             error = CASE WHEN s.state <> 'delivered' THEN note END,
+             unknown_since = CASE WHEN s.state <> 'pending' THEN unknown_since END
+         FROM unnest($1, $2, $3, $4) AS s (id, state, note, next_try_at)
+         WHERE o.id = s.id AND (o.state <> 'withdrawn' OR s.state = 'delivered')",
+        &[&ids, &states, &notes, &next_tries, &now],
+    )
+}
+
+fn next_try(channel: Channel) -> Result<Option<Timestamp>> {
+    ledger::one("SELECT min(next_try_at) FROM pa24.outbox WHERE channel = $1", &[&channel])
+}
+
+/// One second after the first failure, doubling to a minute.
+pub fn backoff(failures: i32) -> SignedDuration {
+    SignedDuration::from_secs(1 << (failures - 1).clamp(0, 10)).min(LONGEST_WAIT)
+}

@@ -1,0 +1,70 @@
+//! Who may do what. The host names the session, and the session's id names the role.
+
+use crate::error::{Result, refuse};
+use crate::ledger::words;
+use crate::text;
+
+words! {
+    pub enum Worker {
+        Memo = "memo",
+        Tasks = "tasks",
+        Calendar = "calendar",
+        Reminders = "reminders",
+        Digest = "digest",
+        Handwriting = "handwriting",
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Any session that the owner opens with the preset.
+    Local,
+    /// The chat coordinator.
+    Feishu,
+    Worker(Worker),
+}
+
+pub const LOCAL_SESSION: &str = "pa24-local";
+pub const FEISHU_SESSION: &str = "pa24-feishu";
+
+impl Role {
+    pub fn all() -> impl Iterator<Item = Role> {
+        [Role::Local, Role::Feishu].into_iter().chain(Worker::ALL.iter().copied().map(Role::Worker))
+    }
+
+    pub fn named(name: &str) -> Result<Role> {
+        let Some(role) = Role::all().find(|role| role.name() == name) else {
+            let names: Vec<&str> = Role::all().map(Role::name).collect();
+            refuse!("There is no role `{}`. The roles are {}.", text::excerpt(name, 40), names.join(", "));
+        };
+        Ok(role)
+    }
+
+    pub fn of_session(id: &str) -> Role {
+        Role::all()
+            .find(|role| role.session_prefix().is_some_and(|start| id.starts_with(&start)))
+            .unwrap_or(Role::Local)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Local => "local",
+            Role::Feishu => "feishu",
+            Role::Worker(worker) => worker.word(),
+        }
+    }
+
+    pub fn session_prefix(self) -> Option<String> {
+        match self {
+            Role::Local => None,
+            Role::Feishu => Some(FEISHU_SESSION.into()),
+            Role::Worker(worker) => Some(worker.session_prefix()),
+        }
+    }
+}
+
+impl Worker {
+    pub fn session_prefix(self) -> String {
+        format!("pa24-worker-{}-", self.word())
+    }
+}

@@ -1,0 +1,77 @@
+//! Hands turns to dsh.
+
+use jiff::Timestamp;
+
+use super::{Turn, ending};
+use crate::context::{AT_ONCE, Context};
+use crate::error::Result;
+use crate::jobs;
+use crate::ledger;
+use crate::outbox;
+use crate::text::{excerpt, say};
+use crate::wit::agents::{self, Session};
+use crate::wit::host;
+
+/// The queued turns that are next in their sessions, and for which a worker is free.
+const READY: &str = "
+    SELECT id, not_before FROM pa24.turn t WHERE state = 'queued'
+    AND NOT EXISTS (SELECT FROM pa24.turn WHERE session = t.session AND id < t.id AND state <> 'ended')
+    AND (job IS NULL OR $1 > (SELECT count(*) FROM pa24.turn WHERE job IS NOT NULL AND state IN ('running', 'stopping')))
+    ORDER BY not_before, id LIMIT 1";
+
+pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
+    ending::cut_off_lost(cx)?;
+    if !agents::attached() {
+        return excuse_absence(cx);
+    }
+    let next_effect = outbox::dsh::work(cx)?;
+    let next_turn = match ledger::find::<(i64, Timestamp)>(READY, &[&cx.settings().max_workers.0])? {
+        Some((id, not_before)) if not_before <= cx.now => start(cx, id).map(|()| Some(AT_ONCE))?,
+        later => later.map(|(_, not_before)| not_before),
+    };
+    Ok(next_effect.into_iter().chain(next_turn).min())
+}
+
+fn start(cx: &Context, id: i64) -> Result<()> {
+    let queued = || Ok::<_, crate::error::Error>(Turn::select("id = $1 AND state = 'queued'", &[&id])?.pop());
+    let Some(mut turn) = queued()? else { return Ok(()) };
+    // A failed try stays in the session's history, so after one the model is first asked outside the session.
+    if turn.setbacks > 0 {
+        ledger::commit()?;
+        let answer = agents::probe(&turn.session);
+        let Some(unchanged) = queued()? else { return Ok(()) };
+        turn = unchanged;
+        if let Err(cause) = answer {
+            return ending::wait_for_model(cx, &turn, &cause);
+        }
+    }
+    let token = format!("turn-{id}-{:08x}", host::random() >> 32);
+    ledger::execute(
+        "UPDATE pa24.turn SET state = 'running', token = $2, tries = tries + 1, lost_at = NULL WHERE id = $1",
+        &[&id, &token],
+    )?;
+    turn.job.into_iter().try_for_each(|job| jobs::set_state(cx, job, jobs::State::Running))?;
+    ledger::commit()?;
+    match agents::start(&Session { id: turn.session, title: turn.title }, &token, &turn.text) {
+        // If dsh went away meanwhile, the turn is cut off like any other.
+        Err(cause) if agents::attached() => ending::could_not_start(cx, &token, cause),
+        _ => Ok(()),
+    }
+}
+
+/// Tells the owner, once for each request, that it waits for dsh.
+fn excuse_absence(cx: &Context) -> Result<Option<Timestamp>> {
+    for turn in Turn::select("state = 'queued' AND excuse_at <= $1", &[&cx.now])? {
+        let start = excerpt(&turn.text, 30);
+        let excuse = say!(
+            turn.lang,
+            "「{start}」需要模型来处理，但 dsh 没有在运行。我已记下，dsh 启动后就办。",
+            "“{start}” needs the model, but dsh is not running. I have kept it, and will handle it when dsh starts."
+        );
+        ending::excuse(cx, &turn, &excuse)?;
+    }
+    ledger::one(
+        "SELECT min(CASE state WHEN 'queued' THEN excuse_at ELSE lost_at END) FROM pa24.turn WHERE state <> 'ended'",
+        &[],
+    )
+}

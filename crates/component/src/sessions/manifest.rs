@@ -1,0 +1,47 @@
+//! What the plugin needs to set up the preset and its sessions.
+
+use crate::prompts;
+use crate::roles::{FEISHU_SESSION, LOCAL_SESSION, Role};
+use crate::settings::{Effective, Mode};
+use crate::tools;
+use crate::wit::agents::{self, Manifest, Model, Session};
+use crate::wit::host::{self, Folder};
+
+/// A reminder made with these would fire only while its session is open.
+const DSH_SCHEDULE_TOOLS: &[&str] = &["schedule_create", "schedule_list", "schedule_update", "schedule_delete"];
+
+pub fn manifest(effective: &Effective) -> Manifest {
+    let local = Session { id: LOCAL_SESSION.into(), title: "24私助".into() };
+    let feishu = (effective.settings.mode == Mode::Feishu).then(feishu_session);
+    Manifest {
+        preset_id: "pa24".into(),
+        preset_name: "24私助".into(),
+        preset_description:
+            "私人助理：交代的事按时发生，否则告诉你原因。Your personal assistant, with the standard tools.".into(),
+        roles: Role::all().map(|role| describe(role, effective)).collect(),
+        rules: prompts::rules(effective),
+        extra_local_tools: effective.settings.extra_local_tools.iter().map(|tool| tool.word().into()).collect(),
+        workspace: host::path(Folder::Workspace),
+        fixed_sessions: [local].into_iter().chain(feishu).collect(),
+    }
+}
+
+pub fn feishu_session() -> Session {
+    Session { id: FEISHU_SESSION.into(), title: "24私助 · 飞书".into() }
+}
+
+fn describe(role: Role, effective: &Effective) -> agents::Role {
+    let model = match role {
+        Role::Worker(worker) => effective.settings.worker_models.get(&worker),
+        _ => None,
+    };
+    agents::Role {
+        name: role.name().into(),
+        session_prefix: role.session_prefix(),
+        tools: tools::tools_of(role),
+        standard_tools: role == Role::Local,
+        hidden_tools: DSH_SCHEDULE_TOOLS.iter().map(|name| (*name).into()).collect(),
+        sections: prompts::sections(role, effective),
+        model: model.map(|chosen| Model { provider: chosen.provider.0.clone(), model: chosen.model.0.clone() }),
+    }
+}

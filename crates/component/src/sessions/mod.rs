@@ -1,0 +1,127 @@
+//! The sessions that we run in dsh, and their turns.
+//!
+//! A turn waits in the ledger until its session is free, dsh is attached and the model answers. dsh holds only
+//! the one that is running, so a crash puts at most one turn of a session in doubt.
+
+pub mod briefing;
+mod ending;
+mod lane;
+mod manifest;
+
+use jiff::{SignedDuration, Timestamp};
+
+pub use ending::turn_ended;
+pub use lane::work;
+pub use manifest::{feishu_session, manifest};
+
+use crate::context::{self, AT_ONCE, Context};
+use crate::error::{Result, refuse};
+use crate::jobs::JobId;
+use crate::ledger::{self, Json, record};
+use crate::outbox::{self, Target};
+use crate::text::Lang;
+use crate::wit::agents::Session;
+use crate::wit::schedule::Lane;
+
+/// How long a starting dsh gets to attach before it is taken to be closed.
+const TIME_TO_ATTACH: SignedDuration = SignedDuration::from_secs(10);
+
+pub struct Request<'a> {
+    pub session: Session,
+    pub job: Option<JobId>,
+    pub text: &'a str,
+    pub target: Target,
+    pub lang: Lang,
+    pub asked_at: Timestamp,
+}
+
+record! {
+    pub struct Turn {
+        pub id: i64,
+        session: String,
+        title: String,
+        pub job: Option<JobId>,
+        text: String,
+        pub target: Json<Target>,
+        pub lang: Lang,
+        pub asked_at: Timestamp,
+        state: String,
+        tries: i32,
+        setbacks: i32,
+        excuse_at: Option<Timestamp>,
+    }
+}
+
+impl Turn {
+    /// Locks the turns that meet a condition, oldest first.
+    fn select(condition: &str, params: &[&dyn ledger::Param]) -> Result<Vec<Turn>> {
+        let columns = "id, session, title, job, text, target, lang, asked_at, state, tries, setbacks, excuse_at";
+        ledger::query(
+            &format!("SELECT {columns} FROM pa24.turn WHERE {condition} ORDER BY id FOR NO KEY UPDATE"),
+            params,
+        )
+    }
+
+    /// The turn that a tool call comes from. One that was stopped or cut off may do no more.
+    pub fn running(token: &str) -> Result<Turn> {
+        match Turn::select("token = $1 AND state = 'running'", &[&token])?.pop() {
+            Some(turn) => Ok(turn),
+            None => refuse!("This turn was stopped, so the call changed nothing. Make no more calls."),
+        }
+    }
+
+    fn answer(&self, cx: &Context, text: &str) -> Result<()> {
+        self.target.0.send(cx, text, self.lang)
+    }
+}
+
+pub fn queue(cx: &Context, Request { session, job, text, target, lang, asked_at }: Request) -> Result<()> {
+    context::wake(Lane::Agents, AT_ONCE);
+    // A new request is a reason to look for the model again now.
+    ledger::execute(
+        "WITH hurried AS (UPDATE pa24.turn SET not_before = 'epoch' WHERE state = 'queued' AND not_before > 'epoch')
+         INSERT INTO pa24.turn (session, title, job, text, target, lang, asked_at, excuse_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        &[&session.id, &session.title, &job, &text, &Json(target), &lang, &asked_at, &(cx.now + TIME_TO_ATTACH)],
+    )
+}
+
+/// Drops a job's queued turns and interrupts its running one.
+pub fn stop(cx: &Context, job: JobId) -> Result<()> {
+    let stopping: Vec<(i64, String)> = ledger::query(
+        "WITH stopped AS (
+             UPDATE pa24.turn SET state = CASE state WHEN 'queued' THEN 'ended' ELSE 'stopping' END
+             WHERE job = $1 AND state IN ('queued', 'running') RETURNING id, session, state)
+         SELECT id, session FROM stopped WHERE state = 'stopping'",
+        &[&job],
+    )?;
+    stopping.iter().try_for_each(|(turn, session)| outbox::dsh::stop(cx, session, *turn))
+}
+
+pub fn is_stopping(turn: i64) -> Result<bool> {
+    ledger::one("SELECT state = 'stopping' FROM pa24.turn WHERE id = $1", &[&turn])
+}
+
+/// At our own start, dsh may have lived on and may still claim these turns.
+pub fn doubt_running_turns(cx: &Context) -> Result<()> {
+    mark_lost(cx.now + TIME_TO_ATTACH, Vec::new())
+}
+
+pub fn dsh_changed(cx: &Context, live: Vec<String>) -> Result<()> {
+    mark_lost(AT_ONCE, live)?;
+    ending::cut_off_lost(cx)?;
+    outbox::retry(outbox::Channel::Dsh)
+}
+
+fn mark_lost(at: Timestamp, live: Vec<String>) -> Result<()> {
+    context::wake(Lane::Agents, AT_ONCE);
+    ledger::execute(
+        "UPDATE pa24.turn SET lost_at = CASE WHEN token <> ALL($2) THEN $1 END WHERE state IN ('running', 'stopping')",
+        &[&at, &live],
+    )
+}
+
+/// How many turns wait, and how many of them for the model.
+pub fn waiting() -> Result<(i64, i64)> {
+    ledger::one("SELECT count(*), count(*) FILTER (WHERE setbacks > 0) FROM pa24.turn WHERE state = 'queued'", &[])
+}

@@ -1,0 +1,143 @@
+//! The workspace's files, and the last good reading of them.
+//!
+//! That reading is kept in the state folder, not the ledger, since it says where the ledger is.
+
+mod actions;
+mod document;
+mod keys;
+
+use pa24_time::Workdays;
+use serde::{Deserialize, Serialize};
+
+pub use actions::ACTIONS;
+pub use keys::{Mode, Settings};
+
+use crate::error::{Error, Result};
+use crate::wit::host::{self, Folder};
+
+const AGENTS: &str = "AGENTS.md";
+const WORKDAYS: &str = "workdays.txt";
+const EFFECTIVE: &str = "effective.json";
+const TEMPLATE: &str = include_str!("template.md");
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Effective {
+    pub settings: Settings,
+    pub rules: String,
+    /// The text of `workdays.txt`.
+    workdays: Option<String>,
+    /// False until the first start, whose file is the owner's own.
+    started: bool,
+}
+
+impl Effective {
+    pub fn load() -> Result<Effective> {
+        let Some(stored) = host::read(Folder::State, EFFECTIVE).map_err(Error::Unavailable)? else {
+            return Ok(Effective::default());
+        };
+        serde_json::from_str(&stored).map_err(|error| {
+            let folder = host::path(Folder::State);
+            Error::Refused(format!("{folder}/{EFFECTIVE} is damaged ({error}). Delete it to read {AGENTS} afresh."))
+        })
+    }
+
+    pub fn save(&self) -> Result<()> {
+        if Effective::load()? == *self {
+            return Ok(());
+        }
+        host::write(Folder::State, EFFECTIVE, &serde_json::json!(self).to_string()).map_err(Error::Unavailable)
+    }
+
+    pub fn workdays(&self) -> Workdays {
+        self.workdays.as_deref().and_then(|table| Workdays::with(table).ok()).unwrap_or_else(Workdays::builtin)
+    }
+
+    /// What a missing `AGENTS.md` is made from: a lost file must not reset the settings.
+    fn document(&self) -> String {
+        if self.settings == Settings::default() && self.rules.is_empty() {
+            return TEMPLATE.into();
+        }
+        format!("{}\n\n```json\n{:#}\n```\n", self.rules, serde_json::json!(self.settings))
+    }
+}
+
+/// The workspace's files as they are now, laid over what is in effect.
+pub struct Reading {
+    /// A file with a fault changes nothing here, and neither does a change that waits for the owner.
+    pub effective: Effective,
+    faults: Vec<String>,
+    waiting: Option<Waiting>,
+}
+
+/// A change to who may command the assistant, or to which secrets it uses.
+struct Waiting {
+    changes: String,
+    settings: Settings,
+}
+
+impl Reading {
+    /// `create` makes `AGENTS.md` if it is missing.
+    pub fn take(current: &Effective, create: bool) -> Reading {
+        let effective = Effective { started: true, ..current.clone() };
+        let mut reading = Reading { effective, faults: Vec::new(), waiting: None };
+        let outcomes = [reading.read_agents(current, create), reading.read_workdays()];
+        reading.faults = outcomes.into_iter().filter_map(|outcome| outcome.err()).collect();
+        reading
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        let faults = self.faults.iter().map(|fault| format!("{fault} The last good version stays in effect."));
+        let waiting = self.waiting.iter().map(|waiting| {
+            format!(
+                "A change in {AGENTS} waits for the owner's confirmation ({}). In a 24私助 session in dsh, ask to \
+                 reload the workspace and approve the dialog.",
+                waiting.changes
+            )
+        });
+        faults.chain(waiting).collect()
+    }
+
+    fn read_agents(&mut self, current: &Effective, create: bool) -> Result<(), String> {
+        let Some(source) = host::read(Folder::Workspace, AGENTS).map_err(|cause| cause + ".")? else {
+            return if create { host::write(Folder::Workspace, AGENTS, &current.document()) } else { Ok(()) };
+        };
+        let document = document::parse(&source).map_err(|fault| format!("{AGENTS} {fault}"))?;
+        let asked = match document.settings {
+            Some(settings) => settings,
+            None if current.settings == Settings::default() => Settings::default(),
+            None => return Err(format!("{AGENTS} has lost its json block. Put it back; {{}} means every default.")),
+        };
+        let mut allowed = asked.clone();
+        let changes = if current.started { hold_back(&mut allowed, &current.settings) } else { Vec::new() };
+        self.waiting = (!changes.is_empty()).then(|| Waiting { changes: changes.join("; "), settings: asked });
+        (self.effective.settings, self.effective.rules) = (allowed, document.rules);
+        Ok(())
+    }
+
+    fn read_workdays(&mut self) -> Result<(), String> {
+        let table = host::read(Folder::Workspace, WORKDAYS).map_err(|cause| cause + ".")?;
+        table.as_deref().map(Workdays::with).transpose().map_err(|error| format!("{WORKDAYS}: {error}"))?;
+        self.effective.workdays = table;
+        Ok(())
+    }
+}
+
+/// Puts back the values that only the owner may change, and lists what was asked.
+fn hold_back(asked: &mut Settings, current: &Settings) -> Vec<String> {
+    let mut changes = Vec::new();
+    if let Some(owner) = asked.owner_open_id.0.as_ref().filter(|_| asked.owner_open_id != current.owner_open_id) {
+        changes.push(format!("ownerOpenId: {} → {owner}", current.owner_open_id.0.as_deref().unwrap_or("(none)")));
+        asked.owner_open_id = current.owner_open_id.clone();
+    }
+    for (key, asked, current) in [
+        ("appIdEnv", &mut asked.app_id_env, &current.app_id_env),
+        ("appSecretEnv", &mut asked.app_secret_env, &current.app_secret_env),
+        ("pgDsnEnv", &mut asked.pg_dsn_env, &current.pg_dsn_env),
+    ] {
+        if asked != current {
+            changes.push(format!("{key}: {} → {}", current.0, asked.0));
+            *asked = current.clone();
+        }
+    }
+    changes
+}

@@ -1,0 +1,95 @@
+//! One flat schema for each tool of a role. Small models and strict providers cannot handle unions, so the
+//! fields of all actions stand side by side, and the description says which action takes which.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::{Declared, Tool, actions_of};
+use crate::roles::Role;
+use crate::wit::agents;
+
+pub fn tools_of(role: Role) -> Vec<agents::Tool> {
+    Tool::ALL.iter().filter_map(|tool| describe(role, *tool)).collect()
+}
+
+pub(super) fn of<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// What the field `last` means, where a role's tool has it. Every call understands it.
+fn last(role: Role, tool: Tool) -> Option<&'static str> {
+    match (role, tool) {
+        (_, Tool::Delegate) => Some("Default true: your turn ends here. false only if you have more to do or say."),
+        (Role::Worker(_), _) => Some("true if this call finishes the job: its receipt then goes to the owner."),
+        _ => None,
+    }
+}
+
+fn describe(role: Role, tool: Tool) -> Option<agents::Tool> {
+    let actions: Vec<(&Declared, Value)> = actions_of(role, tool).map(|action| (action, (action.schema)())).collect();
+    let mut properties = Map::new();
+    let (description, required) = match &actions[..] {
+        [] => return None,
+        [(action, schema)] if action.name.is_empty() => (purpose(schema), schema["required"].clone()),
+        _ => {
+            let names: Vec<&str> = actions.iter().map(|(action, _)| action.name).collect();
+            properties.insert("action".into(), json!({ "type": "string", "enum": names }));
+            let lines =
+                actions.iter().map(|(action, schema)| format!("\n- {}: {}", signature(action), purpose(schema)));
+            (
+                format!("{} Actions (? marks optional fields):{}", subject(tool), lines.collect::<String>()),
+                json!(["action"]),
+            )
+        }
+    };
+    for (name, field) in actions.iter().flat_map(|(_, schema)| fields(schema)) {
+        properties.entry(name).or_insert_with(|| plain(field));
+    }
+    if let Some(meaning) = last(role, tool) {
+        properties.insert("last".into(), json!({ "type": "boolean", "description": meaning }));
+    }
+    let parameters = json!({ "type": "object", "properties": properties, "required": required });
+    Some(agents::Tool { name: tool.word().into(), description, parameters: parameters.to_string() })
+}
+
+fn subject(tool: Tool) -> &'static str {
+    match tool {
+        Tool::Delegate => "",
+        Tool::Jobs => "Jobs given to workers.",
+        Tool::Work => "Read and change the owner's ledger.",
+        Tool::Maintenance => "The assistant itself.",
+        Tool::Workspace => "The assistant's workspace.",
+    }
+}
+
+/// `reminder_list(query?, limit?)`.
+pub(super) fn signature(action: &Declared) -> String {
+    let schema = (action.schema)();
+    let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
+    let fields = fields(&schema).map(|(name, _)| format!("{name}{}", if is_required(name) { "" } else { "?" }));
+    let name = if action.name.is_empty() { action.tool.word() } else { action.name };
+    format!("{name}({})", fields.collect::<Vec<_>>().join(", "))
+}
+
+pub(super) fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+fn purpose(schema: &Value) -> String {
+    schema["description"].as_str().unwrap_or_default().replace('\n', " ")
+}
+
+/// Keeps only what every provider understands: one type, the allowed values and the description.
+pub(super) fn plain(field: &Value) -> Value {
+    let kind = field["type"].as_array().map_or(&field["type"], |kinds| &kinds[0]);
+    let mut plain = json!({ "type": kind });
+    if let Some(values) = field["enum"].as_array() {
+        plain["enum"] = values.iter().filter(|value| !value.is_null()).cloned().collect();
+    }
+    if field.get("description").is_some() {
+        plain["description"] = purpose(field).into();
+    }
+    plain
+}

@@ -1,0 +1,53 @@
+//! The commands that ask the running server.
+
+use std::io::BufRead;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::print;
+use crate::home::Home;
+use crate::socket::{self, Peer};
+use crate::wit::api::{Answer, Failure};
+
+/// Every call prints one line of JSON: its result, or `{"error"}`.
+pub async fn call(home: &Home, tool: &str, arguments: &str, role: Option<String>) -> Result<()> {
+    let server = socket::connect(home).await.or_else(refuse)?;
+    if arguments != "-" {
+        return print(ask(&server, tool, arguments, &role).await.or_else(refuse)?);
+    }
+    let mut refused = 0;
+    let input =
+        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(std::io::stdin());
+    for (number, line) in (1..).zip(std::io::BufReader::new(input).lines()) {
+        let line = line.with_context(|| format!("cannot read line {number}; the input must be UTF-8"))?;
+        if line.trim().is_empty() {
+            continue;
+        }
+        match ask(&server, tool, &line, &role).await.or_else(refuse) {
+            Ok(output) => print(output)?,
+            Err(error) => {
+                refused += 1;
+                crate::log(format_args!("line {number}: {error}"));
+            }
+        }
+    }
+    ensure!(refused == 0, "{refused} of the calls were refused; the others took effect");
+    Ok(())
+}
+
+pub async fn health(home: &Home) -> Result<Value> {
+    let server = socket::connect(home).await?;
+    Ok(serde_json::from_str(&ask(&server, "pa24_maintenance", r#"{"action":"health"}"#, &None).await?)?)
+}
+
+async fn ask(server: &Peer, tool: &str, arguments: &str, role: &Option<String>) -> Result<String> {
+    let request = json!({ "tool": tool, "arguments": arguments, "caller": { "role": role } });
+    let answer = server.request("call", request).await.map_err(Failure::into_error)?;
+    Ok(serde_json::from_value::<Answer>(answer)?.output)
+}
+
+fn refuse<T>(error: anyhow::Error) -> Result<T> {
+    print(json!({ "error": format!("{error:#}") }))?;
+    Err(error)
+}

@@ -1,0 +1,165 @@
+//! The command line.
+
+mod call;
+mod doctor;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::engine::{Artifact, Shim, export};
+use crate::home::Home;
+use crate::timer::Clock;
+use crate::wit::api::Failure;
+
+/// 24私助, a personal assistant for dsh and Feishu. Its state is in $DSH_HOME/24pa.
+#[derive(Parser)]
+#[command(name = "pa24", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the assistant in the foreground until SIGTERM
+    Serve {
+        #[arg(long, hide = true)]
+        until_stdin_closes: bool,
+        #[arg(long, hide = true)]
+        manual_clock: Option<Timestamp>,
+    },
+    /// Show the assistant's health; exits 0 only when it is serving
+    Status,
+    /// Check everything and give next steps
+    Doctor,
+    /// List a role's tools; needs no server
+    Tools {
+        #[arg(long, default_value = "local")]
+        role: String,
+    },
+    /// Call a tool and print its result as JSON
+    Call {
+        tool: String,
+        /// The arguments, or - for one call a line on standard input
+        #[arg(value_name = "JSON", default_value = "{}")]
+        arguments: String,
+        /// The role to call as [default: local]
+        #[arg(long)]
+        role: Option<String>,
+    },
+    /// Show when a phrase or a rule occurs; needs no server
+    When(When),
+    #[command(hide = true)]
+    Manifest,
+    #[command(hide = true)]
+    Precompile { folder: Option<PathBuf> },
+}
+
+#[derive(clap::Args, serde::Serialize)]
+struct When {
+    /// A time phrase, such as 每个工作日9点 or "next Friday 3pm"
+    #[arg(required_unless_present = "rrule", conflicts_with = "rrule", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// An RFC 5545 rule, listed from its start
+    #[arg(long, requires = "start_at")]
+    rrule: Option<String>,
+    /// The rule's start, in local time
+    #[arg(long, value_name = "LOCAL", requires = "rrule")]
+    start_at: Option<String>,
+    /// The local time to read the phrase at [default: now]
+    #[arg(long, value_name = "LOCAL")]
+    now: Option<String>,
+    /// An IANA zone [default: the assistant's]
+    #[arg(long)]
+    zone: Option<String>,
+    /// How many occurrences to list at most
+    #[arg(long, default_value_t = 5)]
+    count: u32,
+}
+
+/// Runs the command line around a component.
+pub fn main(component: &'static [u8]) -> ExitCode {
+    let cli = Cli::parse();
+    #[expect(deprecated, reason = "rustls prefers aws-lc for its post-quantum key exchange; ring is far lighter")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut runtime = match cli.command {
+        Command::Serve { .. } => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.worker_threads(2).enable_all().build().expect("the system refused to start threads");
+    let outcome = runtime.block_on(run(cli, component));
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            crate::log(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()> {
+    match command {
+        Command::Serve { until_stdin_closes, manual_clock } => {
+            let clock = manual_clock.map_or(Clock::System, Clock::manual);
+            crate::serve::serve(&Artifact::new(component)?, Home::find()?, clock, until_stdin_closes).await
+        }
+        Command::Status => report(&call::health(&Home::find()?).await?, json),
+        Command::Doctor => doctor::doctor(without_server(component)?, json).await,
+        Command::Tools { role } => tools(without_server(component)?, &role, json).await,
+        Command::Call { tool, arguments, role } => call::call(&Home::find()?, &tool, &arguments, role).await,
+        Command::When(when) => {
+            let (shim, arguments) = (without_server(component)?, serde_json::to_string(&when)?);
+            let output = export!(shim.call_when(&arguments)).await.map_err(Failure::into_error)?;
+            report(&serde_json::from_str(&output)?, json)
+        }
+        Command::Manifest => {
+            let shim = without_server(component)?;
+            let manifest = export!(shim.call_describe()).await.map_err(Failure::into_error)?;
+            print(json!({ "version": crate::VERSION, "socket": shim.home.socket(), "manifest": manifest }))
+        }
+        Command::Precompile { folder } => Artifact::new(component)?.precompile(folder),
+    }
+}
+
+/// For the exports that need no ledger.
+fn without_server(component: &'static [u8]) -> Result<Arc<Shim>> {
+    Shim::new(&Artifact::new(component)?, Home::find()?, Clock::System)
+}
+
+async fn tools(shim: Arc<Shim>, name: &str, json: bool) -> Result<()> {
+    let roles = export!(shim.call_describe()).await.map_err(Failure::into_error)?.roles;
+    let role = roles.iter().find(|role| role.name == name).with_context(|| {
+        let names: Vec<&str> = roles.iter().map(|role| role.name.as_str()).collect();
+        format!("there is no role {name:?}. The roles are {}", names.join(", "))
+    })?;
+    if !json {
+        return role.tools.iter().try_for_each(|tool| print(format_args!("{}\n{}\n", tool.name, tool.description)));
+    }
+    let tools = role.tools.iter().map(|tool| {
+        let parameters: Value = serde_json::from_str(&tool.parameters)?;
+        Ok(json!({ "name": tool.name, "description": tool.description, "parameters": parameters }))
+    });
+    print(tools.collect::<Result<Value>>()?)
+}
+
+/// Prints a result of the component whole, or its `summary` for people.
+fn report(result: &Value, json: bool) -> Result<()> {
+    if json { print(result) } else { print(result["summary"].as_str().unwrap_or_default()) }
+}
+
+/// Unlike `println!`, this does not panic when the reader has gone.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    std::io::stdout().write_all(format!("{line}\n").as_bytes()).context("cannot write the output")
+}

@@ -1,0 +1,130 @@
+//! Runs each export in a fresh instance, under limits of time and memory.
+
+mod artifact;
+mod ticker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use wasmtime::component::{HasSelf, Linker};
+use wasmtime::{Store, StoreLimits, StoreLimitsBuilder, UpdateDeadline};
+
+pub use artifact::Artifact;
+use ticker::{TICK, Ticker};
+
+use crate::home::Home;
+use crate::imports::{agents::Dsh, database, feishu::Feishu, notices::Webhook};
+use crate::timer::{Clock, Timer};
+use crate::wit::api::{Failure, Guest};
+use crate::wit::{Assistant, AssistantPre, schedule::Lane};
+
+/// The component's own running time in one call. Imports have time limits of their own.
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+const MEMORY_LIMIT: usize = 128 << 20;
+
+/// The component, and all that its imports share.
+pub struct Shim {
+    component: AssistantPre<Call>,
+    ticker: Ticker,
+    pub home: Home,
+    pub timer: Timer,
+    pub database: database::Database,
+    pub feishu: Feishu,
+    pub webhook: Webhook,
+    pub dsh: Dsh,
+}
+
+/// What one call holds.
+pub struct Call {
+    pub shim: Arc<Shim>,
+    pub transaction: Option<deadpool_postgres::Object>,
+    /// Held back until the transaction ends, so that a woken lane sees its rows.
+    pub wakes: Vec<(Lane, i64)>,
+    pub panic: Option<String>,
+    limits: StoreLimits,
+}
+
+/// Calls an export by the name of its binding: `export!(shim.call_work(lane))`.
+macro_rules! export {
+    ($shim:ident . $binding:ident ( $($argument:expr),* )) => {
+        async {
+            let _ticking = $shim.ticking();
+            let mut store = $shim.store();
+            let outcome = match $shim.instantiate(&mut store).await {
+                Ok(api) => api.$binding(&mut store $(, $argument)*).await,
+                Err(error) => Err(error),
+            };
+            store.into_data().finish(outcome).await
+        }
+    };
+}
+pub(crate) use export;
+
+impl Shim {
+    pub fn new(artifact: &Artifact, home: Home, clock: Clock) -> Result<Arc<Shim>> {
+        let mut linker = Linker::new(&artifact.engine);
+        Assistant::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
+        let component = linker.instantiate_pre(&artifact.load(&home)?).and_then(AssistantPre::new);
+        Ok(Arc::new(Shim {
+            component: component.map_err(anyhow::Error::from).context("the component is of another version")?,
+            ticker: Ticker::new(artifact.engine.clone()),
+            home,
+            timer: Timer::new(clock),
+            database: Default::default(),
+            feishu: Default::default(),
+            webhook: Default::default(),
+            dsh: Default::default(),
+        }))
+    }
+
+    pub fn ticking(&self) -> impl Drop {
+        self.ticker.start()
+    }
+
+    pub fn store(self: &Arc<Self>) -> Store<Call> {
+        let limits = StoreLimitsBuilder::new().memory_size(MEMORY_LIMIT).trap_on_grow_failure(true).build();
+        let call = Call { shim: self.clone(), transaction: None, wakes: Vec::new(), panic: None, limits };
+        let mut store = Store::new(self.component.engine(), call);
+        store.limiter(|call| &mut call.limits);
+        let mut spent = Duration::ZERO;
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |_| {
+            spent += TICK;
+            wasmtime::ensure!(spent < TIME_LIMIT, "it ran past its time limit of {TIME_LIMIT:?}");
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store
+    }
+
+    pub async fn instantiate(&self, store: &mut Store<Call>) -> wasmtime::Result<Guest> {
+        Ok(self.component.instantiate_async(store).await?.pa24_assistant_api().clone())
+    }
+}
+
+impl Call {
+    /// Rolls back what the call left open, and puts a trap into words.
+    pub async fn finish<T>(mut self, outcome: wasmtime::Result<Result<T, Failure>>) -> Result<T, Failure> {
+        self.roll_back().await;
+        outcome.unwrap_or_else(|trap| {
+            let cause = self.panic.unwrap_or_else(|| trap.root_cause().to_string());
+            crate::log(format_args!("the component trapped: {cause}"));
+            Err(Failure::Refused(format!(
+                "The assistant's component trapped ({cause}). Its unfinished change was rolled back, and nothing \
+                 else was affected. If it happens again, please report it."
+            )))
+        })
+    }
+}
+
+impl Failure {
+    pub fn message(&self) -> &str {
+        let (Failure::Refused(message) | Failure::Unavailable(message)) = self;
+        message
+    }
+
+    /// For the command line, where the kind makes no difference.
+    pub fn into_error(self) -> anyhow::Error {
+        anyhow::anyhow!("{}", self.message())
+    }
+}

@@ -1,0 +1,135 @@
+//! The state folder, its lock, and the places that follow from it.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+
+use crate::variable;
+
+/// Leaves room for PostgreSQL's socket name within the 103 bytes that macOS allows a socket's path.
+const LONGEST_SOCKET_FOLDER: usize = 80;
+const BINDING: &str = "workspace.path";
+
+pub struct Home {
+    pub state: PathBuf,
+    pub workspace: PathBuf,
+    /// Holds our socket and the private PostgreSQL's.
+    pub sockets: PathBuf,
+}
+
+impl Home {
+    /// Creates nothing.
+    pub fn find() -> Result<Home> {
+        let dsh = match variable("DSH_HOME") {
+            Some(path) => absolute(&path)?,
+            None => absolute("~/.dsh")?,
+        };
+        let state = resolved(&dsh.join("24pa"));
+        let workspace = match fs::read_to_string(state.join(BINDING)) {
+            Ok(bound) => bound.trim().into(),
+            Err(_) => asked_workspace()?.unwrap_or_else(|| state.join("workspace")),
+        };
+        let mut sockets = state.join("run");
+        if sockets.as_os_str().len() > LONGEST_SOCKET_FOLDER {
+            // Not TMPDIR: a service and a terminal must agree on this place.
+            sockets = format!("/tmp/pa24-{}", fingerprint(state.as_os_str().as_encoded_bytes())).into();
+        }
+        Ok(Home { state, workspace, sockets })
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.sockets.join("pa24.sock")
+    }
+
+    /// Makes the folders, takes the lock and binds the workspace. The lock lasts as long as the file is open.
+    pub fn claim(&self) -> Result<File> {
+        make_private(&self.state)?;
+        let lock = File::create(self.state.join("lock")).context("cannot open the state folder's lock")?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => bail!(
+                "another pa24 is already running and holds the lock on {}. Use that one (`pa24 status`), \
+                 stop it, or set another DSH_HOME",
+                self.state.display()
+            ),
+            Err(TryLockError::Error(error)) => return Err(error).context("cannot take the state folder's lock"),
+        }
+        make_private(&self.sockets)?;
+        self.check_sockets()?;
+        fs::create_dir_all(&self.workspace)
+            .with_context(|| format!("cannot make the workspace {}; check PA24_WORKSPACE", self.workspace.display()))?;
+        if asked_workspace()?.is_some() && !self.state.join(BINDING).exists() {
+            replace(&self.state.join(BINDING), self.workspace.as_os_str().as_encoded_bytes())?;
+        }
+        Ok(lock)
+    }
+
+    /// Whoever reaches the sockets commands the assistant and the ledger, so the folder must be ours alone.
+    pub fn check_sockets(&self) -> Result<()> {
+        let folder = fs::symlink_metadata(&self.sockets)?;
+        let ours = folder.uid() == rustix::process::geteuid().as_raw();
+        ensure!(
+            folder.is_dir() && ours && folder.mode() & 0o077 == 0,
+            "{} must be a folder of this user with mode 0700. Remove it and start again",
+            self.sockets.display()
+        );
+        Ok(())
+    }
+
+    /// Says so if `PA24_WORKSPACE` names another folder than the bound one.
+    pub fn ignored_workspace(&self) -> Option<String> {
+        let asked = asked_workspace().ok()?.filter(|asked| *asked != self.workspace)?;
+        Some(format!(
+            "PA24_WORKSPACE names {}, but the workspace is bound to {}. To move it, delete {} and restart",
+            asked.display(),
+            self.workspace.display(),
+            self.state.join(BINDING).display()
+        ))
+    }
+}
+
+/// Replaces a file by renaming, so that neither a reader nor a crash sees half of it. The new file has mode 0600.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn make_private(folder: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    made.with_context(|| format!("cannot make {}; check DSH_HOME and its permissions", folder.display()))
+}
+
+/// A short name for some bytes, the same in every release.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn asked_workspace() -> Result<Option<PathBuf>> {
+    variable("PA24_WORKSPACE").map(|path| absolute(&path)).transpose()
+}
+
+fn absolute(path: &str) -> Result<PathBuf> {
+    match Path::new(path).strip_prefix("~") {
+        Ok(rest) => Ok(std::env::home_dir().context("this user has no home folder; set DSH_HOME")?.join(rest)),
+        Err(_) => Ok(std::path::absolute(path)?),
+    }
+}
+
+/// Follows the links in the part of a path that exists, so that it reads the same before and after it is made.
+fn resolved(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (Err(_), Some(parent), Some(name)) => resolved(parent).join(name),
+        _ => path.to_owned(),
+    }
+}

@@ -1,0 +1,90 @@
+//! Carries the component's requests to the plugin that is attached.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::engine::{Call, Shim, export};
+use crate::socket::Peer;
+use crate::wit::agents::{Host, Manifest, Session};
+use crate::wit::api::Failure;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct Dsh {
+    plugin: Mutex<Option<Arc<Peer>>>,
+    /// Keeps one plugin's leaving and the next one's coming in order.
+    changing: tokio::sync::Mutex<()>,
+}
+
+impl Dsh {
+    pub async fn attach(shim: &Arc<Shim>, peer: &Arc<Peer>, live: &[String]) -> Result<Manifest, Failure> {
+        let _changing = shim.dsh.changing.lock().await;
+        if shim.dsh.plugin().is_some() {
+            return Err(Failure::Unavailable("another dsh is attached to this assistant; close it first".into()));
+        }
+        let manifest = export!(shim.call_describe()).await?;
+        *shim.dsh.plugin.lock().unwrap() = Some(peer.clone());
+        if let Err(failure) = export!(shim.call_dsh_changed(live)).await {
+            *shim.dsh.plugin.lock().unwrap() = None;
+            return Err(failure);
+        }
+        Ok(manifest)
+    }
+
+    /// Does nothing unless this peer is the plugin.
+    pub async fn detach(shim: &Arc<Shim>, peer: &Arc<Peer>) {
+        let _changing = shim.dsh.changing.lock().await;
+        if shim.dsh.plugin.lock().unwrap().take_if(|plugin| Arc::ptr_eq(plugin, peer)).is_none() {
+            return;
+        }
+        if let Err(failure) = export!(shim.call_dsh_changed(&[])).await {
+            crate::log(failure.message());
+        }
+    }
+
+    fn plugin(&self) -> Option<Arc<Peer>> {
+        self.plugin.lock().unwrap().clone()
+    }
+}
+
+impl Call {
+    async fn ask(&mut self, method: &str, parameters: Value) -> wasmtime::Result<Result<(), String>> {
+        self.before_network()?;
+        let Some(plugin) = self.shim.dsh.plugin() else { return Ok(Err("dsh is not running".into())) };
+        Ok(match tokio::time::timeout(PATIENCE, plugin.request(method, parameters)).await {
+            Ok(answer) => answer.map(drop).map_err(|failure| failure.message().into()),
+            Err(_) => Err(format!("dsh did not answer in {PATIENCE:?}")),
+        })
+    }
+}
+
+impl Host for Call {
+    fn attached(&mut self) -> bool {
+        self.shim.dsh.plugin().is_some()
+    }
+
+    fn publish(&mut self, manifest: Manifest) {
+        if let Some(plugin) = self.shim.dsh.plugin() {
+            plugin.notify("publish", json!({ "manifest": manifest }));
+        }
+    }
+
+    async fn start(&mut self, session: Session, turn: String, text: String) -> wasmtime::Result<Result<(), String>> {
+        self.ask("start", json!({ "session": session, "turn": turn, "text": text })).await
+    }
+
+    async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {
+        self.ask("stop", json!({ "session": session })).await
+    }
+
+    async fn tell(&mut self, session: String, key: String, text: String) -> wasmtime::Result<Result<(), String>> {
+        self.ask("tell", json!({ "session": session, "key": key, "text": text })).await
+    }
+
+    async fn probe(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {
+        self.ask("probe", json!({ "session": session })).await
+    }
+}

@@ -1,0 +1,23 @@
+//! One module for each import of the world.
+
+pub mod agents;
+pub mod database;
+pub mod feishu;
+mod host;
+pub mod notices;
+mod schedule;
+
+use crate::engine::Call;
+
+impl Call {
+    /// Guards each import that waits on the network, during which no transaction may be open.
+    fn before_network(&self) -> wasmtime::Result<()> {
+        wasmtime::ensure!(self.transaction.is_none(), "a transaction was open across a network call");
+        Ok(())
+    }
+}
+
+/// An error with its causes, on one line.
+fn causes(error: impl Into<anyhow::Error>) -> String {
+    format!("{:#}", error.into())
+}

@@ -1,0 +1,46 @@
+//! The shim: runs the component and supplies its imports. It does not know what a reminder or a role is.
+
+mod cli;
+mod engine;
+mod home;
+mod imports;
+mod serve;
+mod socket;
+mod timer;
+
+pub use cli::main;
+
+mod wit {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        additional_derives: [serde::Serialize, serde::Deserialize, PartialEq],
+        imports: {
+            "pa24:assistant/database": async,
+            "pa24:assistant/feishu.send": async | trappable,
+            "pa24:assistant/feishu.history": async | trappable,
+            "pa24:assistant/notices.post": async | trappable,
+            "pa24:assistant/notices.show": async | trappable,
+            "pa24:assistant/agents.start": async | trappable,
+            "pa24:assistant/agents.stop": async | trappable,
+            "pa24:assistant/agents.tell": async | trappable,
+            "pa24:assistant/agents.probe": async | trappable,
+        },
+        exports: { default: async },
+    });
+
+    pub use self::exports::pa24::assistant::api;
+    pub use self::pa24::assistant::*;
+}
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Writes a line to standard error. The reader may be a dsh that has died, so a failure is ignored.
+fn log(line: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "pa24: {line}");
+}
+
+/// An environment variable, unless it is unset or blank.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,61 @@
+//! The local socket: JSON-RPC between the server and its clients (`docs/protocol.md`).
+
+mod methods;
+mod peer;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::Semaphore;
+
+pub use peer::Peer;
+
+use crate::engine::Shim;
+use crate::home::Home;
+use crate::imports::agents::Dsh;
+
+/// Clients share this many connections to the ledger, which leaves one for each lane and for Feishu's events.
+const CALLS_AT_ONCE: usize = 4;
+
+/// The caller holds the state folder's lock, so a socket file that is still there is a dead one.
+pub fn bind(home: &Home) -> Result<UnixListener> {
+    let _ = std::fs::remove_file(home.socket());
+    UnixListener::bind(home.socket()).with_context(|| format!("cannot listen on {}", home.socket().display()))
+}
+
+/// Serves clients until dropped.
+pub async fn listen(shim: Arc<Shim>, listener: UnixListener) -> Result<()> {
+    let turns = Arc::new(Semaphore::new(CALLS_AT_ONCE));
+    let mut clients = tokio::task::JoinSet::new();
+    loop {
+        let (stream, _) = listener.accept().await.context("cannot accept a client")?;
+        while clients.try_join_next().is_some() {}
+        clients.spawn(serve(shim.clone(), stream, turns.clone()));
+    }
+}
+
+async fn serve(shim: Arc<Shim>, stream: UnixStream, turns: Arc<Semaphore>) {
+    let (peer, mut requests) = Peer::new(stream);
+    let mut answering = Vec::<tokio::task::JoinHandle<()>>::new();
+    while let Some(request) = requests.recv().await {
+        let Ok(turn) = turns.clone().acquire_owned().await else { return };
+        let (shim, peer) = (shim.clone(), peer.clone());
+        answering.retain(|task| !task.is_finished());
+        answering.push(tokio::spawn(async move {
+            peer.answer(request.id, methods::dispatch(&shim, &peer, &request.method, request.params).await);
+            drop(turn);
+        }));
+    }
+    // A turn that was reported just before dsh went must not count as cut off.
+    futures_util::future::join_all(answering).await;
+    Dsh::detach(&shim, &peer).await;
+}
+
+pub async fn connect(home: &Home) -> Result<Arc<Peer>> {
+    let stream = UnixStream::connect(home.socket()).await.ok().with_context(|| {
+        format!("the assistant is not serving in {}. Start dsh, or run `pa24 serve`", home.state.display())
+    })?;
+    home.check_sockets()?;
+    Ok(Peer::new(stream).0)
+}

@@ -1,0 +1,125 @@
+//! One end of a JSON-RPC connection. Both ends make requests.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use futures_util::StreamExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::net::{UnixStream, unix::OwnedReadHalf};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::codec::{FramedRead, LinesCodec};
+
+use crate::wit::api::Failure;
+
+pub const LONGEST_LINE: usize = 4 << 20;
+const REFUSED: i64 = 1;
+const UNAVAILABLE: i64 = 2;
+
+type Outcome = Result<Value, Failure>;
+
+pub struct Peer {
+    lines: mpsc::UnboundedSender<String>,
+    next_id: AtomicU64,
+    /// None once the connection has closed.
+    waiting: Mutex<Option<HashMap<u64, oneshot::Sender<Outcome>>>>,
+}
+
+pub struct Request {
+    pub id: Value,
+    pub method: String,
+    pub params: Value,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Message {
+    id: Value,
+    method: Option<String>,
+    params: Value,
+    result: Value,
+    error: Option<Error>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Error {
+    code: i64,
+    message: String,
+}
+
+impl Peer {
+    /// The other end's requests arrive on the channel, which closes with the connection.
+    pub fn new(stream: UnixStream) -> (Arc<Peer>, mpsc::Receiver<Request>) {
+        let (reader, mut writer) = stream.into_split();
+        let (lines, mut outgoing) = mpsc::unbounded_channel::<String>();
+        tokio::spawn(async move {
+            while let Some(line) = outgoing.recv().await
+                && writer.write_all(line.as_bytes()).await.is_ok()
+            {}
+        });
+        let peer = Arc::new(Peer { lines, next_id: AtomicU64::new(1), waiting: Mutex::new(Some(HashMap::new())) });
+        let (requests, incoming) = mpsc::channel(64);
+        tokio::spawn(peer.clone().read(reader, requests));
+        (peer, incoming)
+    }
+
+    pub async fn request(&self, method: &str, params: Value) -> Outcome {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let line = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string();
+        if line.len() > LONGEST_LINE {
+            return Err(Failure::Refused("the request is over the limit of 4 MiB; shorten it".into()));
+        }
+        let (sender, answer) = oneshot::channel();
+        self.waiting.lock().unwrap().as_mut().map(|waiting| waiting.insert(id, sender));
+        self.send(line);
+        let closed = "the connection closed before the answer, so the outcome is unknown; look before trying again";
+        answer.await.unwrap_or_else(|_| Err(Failure::Unavailable(closed.into())))
+    }
+
+    pub fn notify(&self, method: &str, params: Value) {
+        self.send(json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string());
+    }
+
+    pub fn answer(&self, id: Value, outcome: Outcome) {
+        let message = match outcome {
+            Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
+            Err(failure) => {
+                let code = if matches!(failure, Failure::Refused(_)) { REFUSED } else { UNAVAILABLE };
+                json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": failure.message() } })
+            }
+        };
+        self.send(message.to_string());
+    }
+
+    /// A closed connection is noticed by the reader.
+    fn send(&self, line: String) {
+        let _ = self.lines.send(line + "\n");
+    }
+
+    async fn read(self: Arc<Self>, reader: OwnedReadHalf, requests: mpsc::Sender<Request>) {
+        let mut lines = FramedRead::new(reader, LinesCodec::new_with_max_length(LONGEST_LINE));
+        while let Some(Ok(line)) = lines.next().await {
+            match serde_json::from_str(&line) {
+                Ok(Message { id, method: Some(method), params, .. }) => {
+                    let _ = requests.send(Request { id, method, params }).await;
+                }
+                Ok(answer) => self.settle(answer),
+                Err(error) => self.answer(Value::Null, Err(Failure::Refused(format!("not JSON-RPC: {error}")))),
+            }
+        }
+        self.waiting.lock().unwrap().take();
+    }
+
+    fn settle(&self, answer: Message) {
+        let mut waiting = self.waiting.lock().unwrap();
+        let Some(sender) = answer.id.as_u64().and_then(|id| waiting.as_mut()?.remove(&id)) else { return };
+        let _ = sender.send(match answer.error {
+            None => Ok(answer.result),
+            Some(Error { code: UNAVAILABLE, message }) => Err(Failure::Unavailable(message)),
+            Some(Error { message, .. }) => Err(Failure::Refused(message)),
+        });
+    }
+}
