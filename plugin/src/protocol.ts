@@ -70,6 +70,18 @@ export interface Outcome {
   text: string
 }
 
+export interface Start {
+  session: SessionName
+  turn: string
+  text: string
+}
+
+export interface Tell {
+  session: string
+  key: string
+  text: string
+}
+
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */

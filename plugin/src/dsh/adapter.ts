@@ -57,7 +57,7 @@ async function install(ctx: Context, link: Link, stateFolder: string): Promise<v
   applyRoles(ctx, { link, turns, optionalTools: preset.optionalTools })
   await offerPreset(ctx, link.manifest, preset.rows, join(stateFolder, 'presets'))
   const sessions = new Sessions(ctx, link, turns)
-  background('serve pa24', link.serve(sessions))
-  // Mounting a preset while dsh waits for this plugin can deadlock, so it is not awaited.
-  background('open the fixed sessions', sessions.openFixed())
+  // Not before the first try to attach: the server applies the workspace's edits as it starts.
+  const served = link.serve(sessions, () => sessions.openFixed())
+  background('serve pa24', served)
 }

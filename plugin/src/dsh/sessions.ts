@@ -19,6 +19,7 @@ export class Sessions implements Agents {
   readonly #turns: Turns
   /** The workers that we opened, least recently used first. */
   readonly #workers = new Map<string, AgentHandle>()
+  readonly #named = new Set<string>()
   /** The last operation begun on each session. They run one at a time, in the order asked. */
   readonly #busy = new Map<string, Promise<unknown>>()
 
@@ -28,17 +29,18 @@ export class Sessions implements Agents {
     this.#turns = turns
   }
 
-  async openFixed(): Promise<void> {
+  /** Opens each fixed session the first time that a manifest names it. */
+  openFixed(): void {
     const { manifest } = this.#link
-    await Promise.all(
-      manifest.fixed_sessions.map(({ id, title }) =>
-        this.#inOrder(id, async () => {
-          await this.#open(id, title)
-          // The page hands out a workspace's blank session as the new one, which suits only the owner's own role.
-          if (roleOf(manifest, id).session_prefix === null) this.#list(id)
-        }),
-      ),
-    )
+    for (const { id, title } of manifest.fixed_sessions.filter(({ id }) => !this.#named.has(id))) {
+      this.#named.add(id)
+      const opened = this.#inOrder(id, async () => {
+        await this.#open(id, title)
+        // The page hands out a workspace's blank session as the new one, which suits only the owner's own role.
+        if (roleOf(manifest, id).session_prefix === null) this.#list(id)
+      })
+      background(`open the session ${id}`, opened)
+    }
   }
 
   start({ id, title }: SessionName, turn: string, text: string, ended: (outcome: Outcome) => void): Promise<void> {

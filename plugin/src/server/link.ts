@@ -1,6 +1,6 @@
 // Stands for dsh at the server: stays attached, and carries requests both ways.
 
-import type { Agents, Answer, Caller, Manifest, Outcome, SessionName } from '../protocol.ts'
+import type { Agents, Answer, Caller, Manifest, Outcome, Start, Tell } from '../protocol.ts'
 import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { Connection, isRefusal, Lost, type Methods } from './connection.ts'
 import type { Server } from './process.ts'
@@ -27,20 +27,29 @@ export class Link {
     this.manifest = manifest
   }
 
-  /** Keeps the link up until `close`. */
-  async serve(agents: Agents): Promise<void> {
+  /** Keeps the link up until `close`. `changed` is called when a try to attach ends, and on each new manifest. */
+  async serve(agents: Agents, changed: () => void): Promise<void> {
+    // A request can overtake the answer to `attach`, whose manifest it needs.
+    const attached =
+      <Params>(method: (params: Params) => unknown) =>
+      async (params: Params) => {
+        await this.#attempt
+        return method(params)
+      }
     this.#methods = {
-      start: (p: { session: SessionName; turn: string; text: string }) =>
-        this.#start(agents, p.session, p.turn, p.text),
-      stop: (p: { session: string }) => agents.stop(p.session),
-      tell: (p: { session: string; key: string; text: string }) => agents.tell(p.session, p.key, p.text),
-      probe: (p: { session: string }) => agents.probe(p.session),
-      publish: (p: { manifest: Manifest }) => this.#adopt(p.manifest),
+      start: attached((request: Start) => this.#start(agents, request)),
+      stop: attached(({ session }: { session: string }) => agents.stop(session)),
+      tell: attached(({ session, key, text }: Tell) => agents.tell(session, key, text)),
+      probe: attached(({ session }: { session: string }) => agents.probe(session)),
+      publish: attached(({ manifest }: { manifest: Manifest }) => {
+        this.#adopt(manifest)
+        changed()
+      }),
     }
     let said = ''
     for (let failures = 0; !this.#closed; failures++) {
       try {
-        const connection = await this.#attached()
+        const connection = await this.#attached().finally(changed)
         const since = performance.now()
         said = ''
         await connection.closed
@@ -118,7 +127,7 @@ export class Link {
     this.manifest = manifest
   }
 
-  #start(agents: Agents, session: SessionName, turn: string, text: string): Promise<void> {
+  #start(agents: Agents, { session, turn, text }: Start): Promise<void> {
     const ended = (outcome: Outcome): void => background(`report the turn ${turn}`, this.#report(turn, outcome))
     const stored =
       this.#live.get(turn) ??
