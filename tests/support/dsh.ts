@@ -12,6 +12,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs'
 import { basename, join } from 'node:path'
 import { artifacts, root } from './artifacts.ts'
@@ -25,7 +26,7 @@ export class Dsh {
   url
   process
   #home
-  #events
+  #streams = []
   #approvals = []
 
   constructor(home) {
@@ -53,22 +54,39 @@ export class Dsh {
     symlinkSync(join(shared, 'node_modules'), join(profile, 'node_modules'))
   }
 
+  /** Writes the owner's layer of the profile's configuration. */
+  patch(entries) {
+    writeFileSync(join(this.#home.dsh, PROFILE, 'cordis.patch.yml'), JSON.stringify(entries))
+  }
+
   /** Resolves once dsh has printed its address. */
   async start(...args) {
     const options = { env: this.#home.env, cwd: this.#home.folder }
     this.process = launch(artifacts.dsh(), ['--profile', 'web', '--no-open', '--port', '0', ...args], options)
     this.url = (await this.process.printed(/dsh web: (http\S+)\s/))[1]
     this.#approvals = []
-    this.#events = new WebSocket(`${this.url.replace('http', 'ws')}/api/events.mux`)
-    this.#events.onmessage = ({ data }) => {
+    await this.#listen('events.mux', 'approval/requested', (frame) => this.#approvals.push(frame))
+  }
+
+  async #listen(stream, type, listener) {
+    const socket = new WebSocket(`${this.url.replace('http', 'ws')}/api/${stream}`)
+    this.#streams.push(socket)
+    socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data)
-      if (frame.payload?.type === 'approval/requested') this.#approvals.push(frame)
+      if (frame.payload?.type === type) listener(frame)
     }
-    await once(this.#events, 'open')
+    await once(socket, 'open')
+  }
+
+  /** A list that gains the id of each session whose agent dsh closes from now on. */
+  async closedSessions() {
+    const ids = []
+    await this.#listen('events.host', 'host/session-removed', ({ payload }) => ids.push(payload.sessionId))
+    return ids
   }
 
   async stop(signal = 'SIGTERM') {
-    this.#events?.close()
+    for (const socket of this.#streams.splice(0)) socket.close()
     return this.process?.stop(signal)
   }
 
@@ -106,6 +124,13 @@ export class Dsh {
   async open({ id = `session-${randomUUID()}`, preset = 'pa24', cwd = this.#home.workspace } = {}) {
     await this.api('session.create', { sessionId: id, cwd, agentPreset: preset })
     return id
+  }
+
+  /** Resolves once a session that the plugin opens is there. */
+  opened(id) {
+    return eventually(`the session ${id}`, async () =>
+      (await this.sessions()).find(({ sessionId }) => sessionId === id),
+    )
   }
 
   async history(sessionId) {

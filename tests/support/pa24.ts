@@ -30,6 +30,10 @@ export class Pa24 {
     return this.json('call', tool, JSON.stringify(args), '--role', role)
   }
 
+  health() {
+    return this.call('pa24_maintenance', { action: 'health' })
+  }
+
   async manifest() {
     return (await this.json('manifest')).manifest
   }

@@ -27,6 +27,8 @@ export async function makeWorld({ settings = {}, rules = undefined, env = {} } =
     pa24,
     dsh,
     ledger: ledgerOf(pa24),
+    /** Resolves once pa24 serves and dsh is attached to it. */
+    attached: () => eventually('dsh to attach', async () => (await pa24.health()).dsh.attached),
     async close() {
       await dsh.stop()
       await pa24.stop()
@@ -37,13 +39,15 @@ export async function makeWorld({ settings = {}, rules = undefined, env = {} } =
   }
 }
 
-/** A world in which dsh runs with the plugin, and pa24 serves. */
+/** A world in which dsh runs with the plugin, and pa24 serves. `beforeStart` may change the home first. */
 export async function startWorld(options = {}) {
   const world = await makeWorld(options)
   try {
     await world.dsh.installShared()
+    await options.beforeStart?.(world)
     await world.dsh.start()
-    await world.pa24.serving()
+    await world.attached()
+    await world.dsh.opened('pa24-local')
     if (options.settings?.mode === 'feishu') await world.feishu.connected()
     return world
   } catch (error) {
