@@ -1,0 +1,75 @@
+//! Statutory workdays, with the weekends that are worked in exchange for a holiday (调休).
+
+use jiff::civil::Date;
+
+use super::workday_file::{self, Row};
+use super::{festivals, walk, weekday};
+use crate::Error;
+
+/// The days that differ from Monday to Friday, for the years that have a table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workdays {
+    /// Sorted by date. Where rows share a date, the first wins.
+    rows: Vec<Row>,
+    years: Vec<i16>,
+}
+
+impl Workdays {
+    /// Mainland China's table, 2024 to 2027.
+    pub fn builtin() -> Workdays {
+        let empty = Workdays { rows: Vec::new(), years: Vec::new() };
+        empty.replace(include_str!("../../data/workdays.txt")).expect("the built-in table is valid")
+    }
+
+    /// The built-in table, with each year that the user's file lists replaced by the file's.
+    pub fn with(user_file_text: &str) -> Result<Workdays, Error> {
+        Workdays::builtin().replace(user_file_text)
+    }
+
+    fn replace(self, text: &str) -> Result<Workdays, Error> {
+        let mut rows = workday_file::parse(text)?;
+        // A New Year holiday can start in late December; those days alone are no table for the old year.
+        let own = rows.iter().filter(|row| (row.date.month(), row.date.day()) < (12, 26));
+        let mut years: Vec<i16> = own.map(|row| row.date.year()).collect();
+        years.dedup();
+        rows.extend(self.rows.into_iter().filter(|row| !years.contains(&row.date.year())));
+        rows.sort_by_key(|row| row.date);
+        rows.dedup_by_key(|row| row.date);
+        years.extend(self.years);
+        Ok(Workdays { rows, years })
+    }
+
+    /// In a year with no table this is Monday to Friday, which is a guess.
+    pub fn is_workday(&self, date: Date) -> bool {
+        self.listed(date).unwrap_or(weekday(date) <= 5)
+    }
+
+    /// Whether the year has a table.
+    pub fn knows(&self, year: i16) -> bool {
+        self.years.contains(&year)
+    }
+
+    fn listed(&self, date: Date) -> Option<bool> {
+        self.rows.binary_search_by_key(&date, |row| row.date).ok().map(|index| self.rows[index].work)
+    }
+
+    /// Whether the day belongs to a public holiday, as opposed to a plain weekend.
+    pub(crate) fn is_holiday(&self, date: Date) -> bool {
+        self.listed(date).map_or_else(|| !self.knows(date.year()) && festivals::is_statutory(date), |work| !work)
+    }
+
+    /// If `date` is the last workday before a holiday (or, backward, the first after one): a day of that holiday.
+    pub(crate) fn adjoining_holiday(&self, date: Date, forward: bool) -> Option<Date> {
+        let rests = |day: &Date| !self.is_workday(*day) || self.is_holiday(*day);
+        if rests(&date) {
+            return None;
+        }
+        walk(date, forward).skip(1).take_while(rests).find(|day| self.is_holiday(*day))
+    }
+
+    /// The workday `count` workdays after `date`, or before it when negative.
+    pub(crate) fn add(&self, date: Date, count: i64) -> Option<Date> {
+        let Some(skip) = (count.unsigned_abs() as usize).checked_sub(1) else { return Some(date) };
+        walk(date, count > 0).skip(1).filter(|day| self.is_workday(*day)).nth(skip)
+    }
+}
