@@ -84,7 +84,7 @@ pub(crate) use record;
 macro_rules! words {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $case:ident = $word:literal,)* }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
         $vis enum $name { $($(#[$doc])* #[serde(rename = $word)] $case,)* }
 
         impl $name {
@@ -92,6 +92,14 @@ macro_rules! words {
 
             pub const fn word(self) -> &'static str {
                 match self { $($name::$case => $word,)* }
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                let word = String::deserialize(deserializer)?;
+                let case = Self::ALL.iter().copied().find(|case| case.word().eq_ignore_ascii_case(word.trim()));
+                case.ok_or_else(|| serde::de::Error::unknown_variant(&word, &[$($word),*]))
             }
         }
 

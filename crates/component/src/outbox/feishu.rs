@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Channel, Effect, Outcome, backoff, claim, enqueue, next_try, retry, settle};
+use super::{Body, Channel, Effect, Outcome, backoff, claim, enqueue, next_try, settle};
 use crate::context::{self, Context};
 use crate::error::Result;
 use crate::ledger::{self, Json};
@@ -60,6 +60,13 @@ fn parts(mut text: &str) -> Vec<&str> {
 pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     let Some(owner) = cx.settings().feishu_owner() else { return Ok(None) };
     let owner_chat = inbox::owner_chat(owner)?;
+    // When a message is due, those that wait ahead of it go first.
+    ledger::execute(
+        "UPDATE pa24.outbox SET next_try_at = 'epoch'
+         WHERE channel = 'feishu' AND next_try_at > 'epoch' AND NOT (state = 'unknown' AND attempts > $2)
+         AND EXISTS (SELECT FROM pa24.outbox WHERE channel = 'feishu' AND next_try_at <= $1)",
+        &[&cx.now, &TRIES_IN_ORDER],
+    )?;
     for effect in claim::<Message>(cx, 1)? {
         // Some accounts can be reached only by their chat, so that is preferred once it is known.
         let chat = effect.body.chat.as_deref().or(owner_chat.as_deref());
@@ -125,10 +132,9 @@ fn read_back(effect: &Effect<Message>, chat: Option<&str>, since: Timestamp) -> 
 fn follow_up(cx: &Context, effect: &Effect<Message>, outcome: &Outcome) -> Result<()> {
     let (lang, text) = (if effect.body.english { Lang::En } else { Lang::Zh }, &effect.body.text);
     match outcome {
-        Outcome::Delivered(_) => retry(Channel::Feishu),
         Outcome::Later(_, wait) => hold_others(*wait),
         Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => hold_others(backoff(effect.attempts)),
-        Outcome::Unknown(_) => Ok(()),
+        Outcome::Delivered(_) | Outcome::Unknown(_) => Ok(()),
         Outcome::Refused(cause) => notices::raise(
             cx,
             &say!(lang, "飞书拒收了这条消息（{cause}）：\n{text}", "Feishu refused this message ({cause}):\n{text}"),

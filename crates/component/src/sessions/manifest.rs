@@ -42,6 +42,6 @@ fn describe(role: Role, effective: &Effective) -> agents::Role {
         standard_tools: role == Role::Local,
         hidden_tools: DSH_SCHEDULE_TOOLS.iter().map(|name| (*name).into()).collect(),
         sections: prompts::sections(role, effective),
-        model: model.map(|chosen| Model { provider: chosen.provider.0.clone(), model: chosen.model.0.clone() }),
+        model: model.map(|chosen| Model { provider: chosen.provider.clone(), model: chosen.model.clone() }),
     }
 }

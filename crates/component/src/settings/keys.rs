@@ -112,8 +112,8 @@ words! {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = r#"{"provider": "…", "model": "…"}"#)]
 pub struct WorkerModel {
-    pub provider: Name,
-    pub model: Name,
+    pub provider: String,
+    pub model: String,
     #[serde(default)]
     pub simple_persona: bool,
 }
@@ -154,7 +154,6 @@ macro_rules! checked {
     )*};
 }
 checked! {
-    Name(String) = |name| name.map(Into::into).ok_or("it is empty; name one that dsh offers".into());
     ZoneName(Option<String>) = |name| match name.map(pa24_time::zone) {
         Some(Err(error)) => Err(error.to_string()),
         _ => Ok(name.map(Into::into)),

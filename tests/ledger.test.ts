@@ -1,0 +1,137 @@
+// The ledger's place, its schema and its versions.
+
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { test } from 'node:test'
+import pg from 'pg'
+import { root } from './support/artifacts.ts'
+import { eventually } from './support/eventually.ts'
+import { local, startServer } from './support/server.ts'
+import { makeWorld } from './support/world.ts'
+
+const FIXTURES = join(root, 'tests/fixtures/ledgers')
+
+/** A world whose PA24_PG_DSN names an empty database. Another home's private cluster stands for the outside server. */
+async function outside(t) {
+  const [other, world] = [await makeWorld(), await makeWorld({ env: { TZ: 'UTC' } })]
+  await other.pa24.serve()
+  await other.ledger('CREATE DATABASE outside')
+  const host = dirname(await other.pa24.socket())
+  world.home.env.PA24_PG_DSN = `host=${host} user=pa24 dbname=outside`
+  const client = new pg.Client({ host, user: 'pa24', database: 'outside' })
+  await client.connect()
+  t.after(async () => {
+    await client.end()
+    await world.close()
+    await other.close()
+  })
+  return { ...world, sql: async (text) => (await client.query(text)).rows }
+}
+
+const OBJECTS = "SELECT relname FROM pg_class WHERE relnamespace = 'pa24'::regnamespace ORDER BY 1"
+
+test('PA24_PG_DSN selects an outside server, where an empty schema is adopted', async (t) => {
+  const { pa24, sql, home } = await outside(t)
+  await sql('CREATE SCHEMA pa24')
+  await pa24.serve()
+  await pa24.call('pa24_work', { action: 'reminder_create', text: '外面', when: '2099-01-01T09:00:00+08:00' })
+  assert.deepEqual(await sql('SELECT text FROM pa24.reminder'), [{ text: '外面' }])
+  assert.ok(!readdirSync(home.state).includes('postgres'))
+
+  await pa24.stop()
+  home.env.PA24_PG_DSN = undefined
+  await pa24.serve()
+  assert.match((await pa24.call('pa24_work', { action: 'notice_list' })).notices[0].text, /账本换了.*PA24_PG_DSN/)
+})
+
+for (const [kind, objects] of [
+  ['a table', 'CREATE TABLE pa24.things (id int)'],
+  ['a table of our name', "CREATE TABLE pa24.ledger AS SELECT 'theirs' AS product, 1 AS version"],
+  ['only a function', 'CREATE FUNCTION pa24.one() RETURNS int RETURN 1'],
+]) {
+  test(`someone else's schema with ${kind} is refused untouched`, async (t) => {
+    const { pa24, sql } = await outside(t)
+    await sql(`CREATE SCHEMA pa24; ${objects}`)
+    const before = await sql(OBJECTS)
+    await assert.rejects(pa24.serve(), /schema pa24 .* is not ours.*untouched/)
+    assert.deepEqual(await sql(OBJECTS), before)
+  })
+}
+
+test('a newer ledger is refused untouched', async (t) => {
+  const { pa24, sql } = await outside(t)
+  await pa24.serve()
+  await pa24.stop()
+  const marked = await sql('UPDATE pa24.ledger SET version = 99 RETURNING *')
+  await assert.rejects(pa24.serve(), /version 99, which is newer.*Upgrade/)
+  assert.deepEqual(await sql('TABLE pa24.ledger'), marked)
+})
+
+test('a wrong DSN is refused with its cause, and without its password', async (t) => {
+  const { pa24, home } = await outside(t)
+  for (const [dsn, cause] of [
+    [`${home.env.PA24_PG_DSN.replace('outside', 'absent')} password=planted`, /PA24_PG_DSN.*absent/],
+    ['planted nonsense', /PA24_PG_DSN/],
+  ]) {
+    home.env.PA24_PG_DSN = dsn
+    for (const command of ['serve', 'doctor']) {
+      const { code, stdout, stderr } = await pa24.run([command])
+      assert.match(stdout + stderr, cause)
+      assert.deepEqual([code, /planted/.test(stdout + stderr)], [1, false])
+    }
+  }
+})
+
+test('the private cluster survives a kill of the shim, and comes back after its own', async (t) => {
+  const { remind, kill, start, home, goTo, webhook, work } = await startServer(t)
+  await remind('还在', local('2027-03-01T09:00'))
+  await kill()
+  await start()
+  process.kill(Number.parseInt(readFileSync(join(home.state, 'postgres/data/postmaster.pid'), 'utf8'), 10), 'SIGKILL')
+  await eventually('the ledger to answer', async () => (await work('reminder_list')).total === 1)
+  await goTo('2027-03-01T09:01')
+  assert.equal((await webhook.received('还在')).length, 1)
+})
+
+test('a state folder with a long path works', async (t) => {
+  const { pa24, home, close } = await makeWorld()
+  t.after(close)
+  home.env.DSH_HOME = join(home.folder, '很长的名字'.repeat(8))
+  await pa24.serve()
+  assert.equal((await pa24.run(['status'])).code, 0)
+})
+
+test('there is a stored ledger of every version', () => {
+  const migrations = readdirSync(join(root, 'crates/component/src/ledger/migrations'))
+  assert.deepEqual(
+    readdirSync(FIXTURES),
+    migrations.map((name) => `${name.slice(0, 4)}.sql`),
+  )
+})
+
+for (const fixture of readdirSync(FIXTURES)) {
+  test(`the stored ledger ${fixture} opens whole, and goes on`, async (t) => {
+    const { pa24, sql, webhook, home } = await outside(t)
+    await sql(readFileSync(join(FIXTURES, fixture), 'utf8'))
+    writeFileSync(join(home.workspace, 'AGENTS.md'), '')
+    const tables = (await sql("SELECT tablename FROM pg_tables WHERE schemaname = 'pa24'")).map((row) => row.tablename)
+    const count = async (table) => (await sql(`SELECT FROM pa24.${table}`)).length
+    const before = []
+    for (const table of tables) before.push(await count(table))
+
+    await pa24.serve('--manual-clock', local('2027-03-01T12:00'))
+    for (const [index, table] of tables.entries()) assert.ok((await count(table)) >= before[index], table)
+    const { reminders } = await pa24.call('pa24_work', { action: 'reminder_list' })
+    assert.deepEqual(
+      reminders.map(({ text }) => text),
+      ['交报告', '打卡', '妈妈生日'],
+    )
+    assert.equal((await pa24.call('pa24_jobs', { action: 'inspect', id: 'J-1' })).title, '整理提醒')
+    await pa24.clock(local('2027-03-02T09:00'))
+    assert.deepEqual(
+      (await webhook.received()).map(({ body }) => body.text),
+      ['没送到的', '交报告', '打卡'],
+    )
+  })
+}
