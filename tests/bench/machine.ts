@@ -1,0 +1,32 @@
+// What the operating system knows: the hardware, and memory by process.
+
+import { readdirSync, readFileSync } from 'node:fs'
+import { availableParallelism, cpus, loadavg, machine, release, totalmem, type } from 'node:os'
+
+export function hardware() {
+  const memory = (totalmem() / 2 ** 30).toFixed(0)
+  const load = loadavg()[0].toFixed(1)
+  return `${availableParallelism()} × ${cpus()[0].model}, ${memory} GiB, ${type()} ${release()} ${machine()}, load ${load}`
+}
+
+/** Of a process that may have just ended. */
+function readProc(pid, file) {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8')
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return ''
+    throw error
+  }
+}
+
+export function descendants(parent) {
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name))
+  const children = pids.filter((pid) => readProc(pid, 'status').includes(`\nPPid:\t${parent}\n`))
+  return children.flatMap((pid) => [pid, ...descendants(pid)])
+}
+
+/** In MB of a million bytes. Linux only. */
+export function pss(pids) {
+  const kibibytes = pids.map((pid) => Number(readProc(pid, 'smaps_rollup').match(/^Pss: +(\d+)/m)?.[1] ?? Number.NaN))
+  return (kibibytes.reduce((sum, each) => sum + each, 0) * 1024) / 1e6
+}

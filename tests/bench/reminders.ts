@@ -1,0 +1,77 @@
+// Creates reminders through `pa24 call`, and times them at the webhook.
+
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { artifacts } from '../support/artifacts.ts'
+
+const YEAR = 365 * 86_400_000
+
+/** Creates one at each instant over one open connection, each after the last has answered. Gives the times taken. */
+export async function create({ home }, text, instants) {
+  const child = spawn(artifacts.binary(), ['call', 'pa24_work', '-'], {
+    env: home.env,
+    stdio: ['pipe', 'pipe', 'inherit'],
+  })
+  const closed = once(child, 'close')
+  const answers = createInterface(child.stdout)[Symbol.asyncIterator]()
+  const times = []
+  for (const [index, instant] of instants.entries()) {
+    const call = { action: 'reminder_create', text: `${text} #${index}#`, when: new Date(instant).toISOString() }
+    const began = performance.now()
+    child.stdin.write(`${JSON.stringify(call)}\n`)
+    const { value } = await answers.next()
+    times.push(performance.now() - began)
+    if (!value || JSON.parse(value).error) throw new Error(`${JSON.stringify(call)} failed: ${value}`)
+  }
+  child.stdin.end()
+  await closed
+  return times
+}
+
+/** The same over several connections, for bulk. */
+export async function createMany(world, text, instants, connections = 4) {
+  const share = Math.ceil(instants.length / connections)
+  const parts = Array.from({ length: connections }, (_, part) => instants.slice(part * share, (part + 1) * share))
+  await Promise.all(parts.map((part, index) => create(world, `${text} ${index}`, part)))
+}
+
+/** Distinct instants, a year or more from now. */
+export function farOff(count) {
+  const first = Date.now() + YEAR
+  return Array.from({ length: count }, (_, index) => first + index * 60_007)
+}
+
+/** How late each of 100 reminders at distinct instants arrives, in milliseconds. */
+export async function lateness(world, text) {
+  const first = Date.now() + 3000
+  const instants = Array.from({ length: 100 }, (_, index) => first + index * 103)
+  await create(world, text, instants)
+  const notices = await arrivals(world, text, instants)
+  return notices.map(({ at_us, body }) => at_us / 1000 - instants[body.text.match(/#(\d+)#/)[1]])
+}
+
+/** How late each of `count` reminders due at one instant arrives. Creating one takes about `createMs`. */
+export async function burst(world, count, createMs) {
+  const due = Date.now() + Math.ceil(count * createMs * 1.5) + 3000
+  const instants = Array(count).fill(due)
+  await createMany(world, 'burst', instants)
+  return (await arrivals(world, 'burst', instants)).map(({ at_us }) => at_us / 1000 - due)
+}
+
+/** Looks only after the last instant, and seldom, so as not to disturb. Fails unless each came exactly once. */
+async function arrivals({ webhook }, text, instants) {
+  if (Date.now() >= instants[0]) throw new Error(`"${text}" came due while being created. Is the machine busy?`)
+  await sleep(instants.at(-1) - Date.now())
+  let notices = []
+  for (let looks = 0; looks < 60 && notices.length < instants.length; looks++) {
+    await sleep(2000)
+    notices = await webhook.received(text)
+  }
+  const distinct = new Set(notices.map(({ body }) => body.text)).size
+  if (distinct !== instants.length || notices.length !== distinct) {
+    throw new Error(`Of ${instants.length} "${text}" reminders, ${distinct} arrived, in ${notices.length} requests`)
+  }
+  return notices
+}
