@@ -15,16 +15,16 @@ export interface Message {
   id: string
   role: string
   content: Block[]
-  source: { kind: string; changes?: unknown[] }
+  source: { kind: string; changes?: unknown[]; session?: string }
 }
 
 export type TurnEndReason =
-  | { kind: 'completed' | 'blocked' | 'max-tokens' | 'interrupted' }
-  | { kind: 'aborted'; reason?: { kind: string } }
+  | { kind: 'completed' | 'aborted' | 'blocked' | 'max-tokens' | 'interrupted' }
   | { kind: 'error'; error: { message: string } }
 
 /** Other types occur too, and are passed over. */
 export type SessionEvent =
+  | { type: 'agent/inbox/spliced'; data: { inserted: Message[] } }
   | { type: 'user/message'; data: Message }
   | { type: 'assistant/message'; data: { message: Message } }
   | { type: 'turn/end'; data: { reason: TurnEndReason } }

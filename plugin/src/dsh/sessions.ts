@@ -3,14 +3,13 @@
 import { mkdir } from 'node:fs/promises'
 import { type Agents, type Outcome, roleOf, type SessionName } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
-import { background, causeOf, within } from '../trouble.ts'
+import { background, causeOf } from '../trouble.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
 import { modelOf } from './roles.ts'
 import type { Turns } from './turns.ts'
 
 /** An open page drops a session from its list when the agent is closed, so the latest few stay open. */
 const OPEN_WORKERS = 8
-const TELL_LIMIT_MS = 2000
 const PROBE_LIMIT_MS = 20_000
 
 export class Sessions implements Agents {
@@ -54,16 +53,14 @@ export class Sessions implements Agents {
   }
 
   stop(id: string): Promise<void> {
-    return this.#inOrder(id, async () => this.#ctx.agents.get(id)?.cancel({ kind: 'user' }))
+    // Frozen, or Node's fetch gives the cause a stack, which dsh then cannot log as the turn's end.
+    return this.#inOrder(id, async () => this.#ctx.agents.get(id)?.cancel(Object.freeze({ kind: 'user' })))
   }
 
   tell(id: string, key: string, text: string): Promise<void> {
     return this.#inOrder(id, async () => {
       const agent = await this.#open(id, this.#fixed(id)?.title)
-      const resting = agent.status === 'idle'
       this.#turns.tell(agent, key, text)
-      // The text is stored in the queue or as the reply, but not while it passes from one to the other.
-      if (resting) await within(TELL_LIMIT_MS, agent.whenIdle())
       await this.#ctx.sessions.flush(agent.session)
     })
   }

@@ -29,20 +29,29 @@ interface Queued {
   started?: { turn: string; ended(outcome: Outcome): void }
 }
 
+interface Told {
+  message: Message
+  /** Its turn got as far as the reply. */
+  shown: boolean
+}
+
 interface Progress {
   queued: Queued[]
   lastText: string
   /** The answer to the session's next model request. */
   reply?: string
-  /** dsh is closing. What was cut off is left for the server to reconcile. */
-  disposed?: boolean
 }
 
 export class Turns {
   /** By session, while it has messages of ours. */
   readonly #progress = new Map<string, Progress>()
+  /** dsh is closing. What it cuts off is left for the server to reconcile. */
+  #closing = false
 
   constructor(ctx: Context) {
+    ctx.effect(() => () => {
+      this.#closing = true
+    })
     ctx.on('agent/inbox/claimed', ({ agent, message }) => {
       const queued = this.#progress.get(agent.id)?.queued.find((queued) => queued.message.id === message.id)
       if (queued) queued.claimed = true
@@ -51,7 +60,7 @@ export class Turns {
       const progress = this.#progress.get(session.id)
       if (!progress) return
       if (event.type === 'assistant/message') progress.lastText = textOf(event.data.message)
-      if (event.type === 'turn/end') endTurn(progress, event.data.reason)
+      if (event.type === 'turn/end' && !this.#closing) endTurn(progress, event.data.reason)
     })
     ctx.on(
       'llm/stream',
@@ -80,20 +89,22 @@ export class Turns {
 
   tell(agent: Agent, key: string, text: string): void {
     const id = TOLD + key
-    const known =
-      this.#progress.get(agent.id)?.queued.some(({ message }) => message.id === id) ||
-      eventsOf(agent.session).some((event) => event.type === 'user/message' && event.data.id === id)
-    if (!known) this.#queue(agent, { message: userMessage('pa24', text, id), claimed: false })
+    if (toldIn(agent).has(id)) return
+    // A fork copies the session's log, so the message says whose it is.
+    const message = { ...userMessage('pa24', text, id), source: { kind: 'pa24', session: agent.id } }
+    this.#queue(agent, { message, claimed: false })
   }
 
   /**
-   * Takes over an agent that has just been given its role. Of the messages that a crash left in its queue, told texts
-   * are still shown, and requests are dropped: ours, and all of them in a `hosted` session.
+   * Takes over an agent that has just been given its role. Told texts that a restart kept from being shown are shown
+   * now. Requests that a crash left in the queue are dropped: ours, and all of them in a `hosted` session.
    */
   *adopt(agent: Agent, hosted: boolean): Generator<Dispose> {
-    for (const message of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
-      if (message.id.startsWith(TOLD)) this.#follow(agent, { message, claimed: false })
-      else if (hosted || message.id.startsWith(STARTED)) agent.inbox.remove(message.id)
+    for (const { id } of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
+      if (hosted || id.startsWith(STARTED) || id.startsWith(TOLD)) agent.inbox.remove(id)
+    }
+    for (const { message, shown } of toldIn(agent).values()) {
+      if (!shown) this.#follow(agent, { message, claimed: false })
     }
     yield agent.ctx.on(
       'agent/pre-step',
@@ -140,8 +151,8 @@ export class Turns {
   }
 
   /**
-   * dsh leaves its queue standing after a turn that fails, and empties it when one is cancelled. So whenever the agent
-   * rests, what is still ours is queued again, but for a request that was taken out: that one has been stopped.
+   * dsh leaves its queue standing after a turn that fails, and may empty it when one is cancelled. So whenever the
+   * agent rests, what is still ours is queued again. A request that has left the queue without a `turn/end` was stopped.
    */
   async #drain(agent: Agent, progress: Progress): Promise<void> {
     try {
@@ -149,10 +160,10 @@ export class Turns {
       await new Promise(setImmediate)
       while (progress.queued.length > 0) {
         await agent.whenIdle()
-        if (progress.disposed) return
+        if (this.#closing) return
         if (agent.status !== 'idle') continue
         const left = progress.queued.map((queued) => ({ queued, kept: agent.inbox.remove(queued.message.id) }))
-        progress.queued = []
+        Object.assign(progress, { queued: [], lastText: '', reply: undefined })
         for (const { queued, kept } of left) {
           if (queued.started && !kept) queued.started.ended({ ending: 'Stopped', text: '' })
           else if (!queued.claimed) this.#queue(agent, queued)
@@ -164,14 +175,32 @@ export class Turns {
   }
 }
 
+/** Read from the log, since dsh empties a queue as it closes. */
+function toldIn(agent: Agent): Map<string, Told> {
+  const told = new Map<string, Told>()
+  let entered: Told | undefined
+  for (const { type, data } of eventsOf(agent.session)) {
+    if (type === 'agent/inbox/spliced') {
+      const ours = data.inserted.filter(({ id, source }) => id.startsWith(TOLD) && source.session === agent.id)
+      for (const message of ours) told.set(message.id, { message, shown: false })
+    } else if (type === 'user/message') {
+      entered = told.get(data.id) ?? entered
+    } else if (type === 'assistant/message' && entered) {
+      entered.shown = true
+    } else if (type === 'turn/end') {
+      entered = undefined
+    }
+  }
+  return told
+}
+
 function endTurn(progress: Progress, reason: TurnEndReason): void {
   const ended = progress.queued.filter(({ claimed }) => claimed)
   const outcome = outcomeOf(reason, progress.lastText)
   progress.queued = progress.queued.filter(({ claimed }) => !claimed)
   progress.lastText = ''
   progress.reply = undefined
-  progress.disposed = reason.kind === 'aborted' && reason.reason?.kind === 'disposed'
-  if (!progress.disposed) for (const { started } of ended) started?.ended(outcome)
+  for (const { started } of ended) started?.ended(outcome)
 }
 
 function outcomeOf(reason: TurnEndReason, lastText: string): Outcome {
