@@ -113,6 +113,7 @@ export function laterDsh(shape, dshHome, model) {
       inbox: { nextTurn: [], nextStep: [], remove: () => false },
       whenIdle: () => activity,
       followup(message) {
+        append('agent/inbox/spliced', { inserted: [message] })
         agent.status = 'running'
         const done = activity.then(async () => {
           await turn(message)
