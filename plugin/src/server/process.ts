@@ -2,7 +2,9 @@
 
 import { type ChildProcessByStdio, execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { lstat } from 'node:fs/promises'
 import { createConnection, type Socket } from 'node:net'
+import { dirname } from 'node:path'
 import type { Readable, Writable } from 'node:stream'
 import { promisify } from 'node:util'
 import type { Description } from '../protocol.ts'
@@ -102,17 +104,13 @@ export class Server {
   async connect(path: string): Promise<Socket> {
     let child: Child | undefined
     for (let wait = 5; !this.#closed; wait = Math.min(wait + 1, 250)) {
-      const socket = createConnection(path)
-      try {
-        await once(socket, 'connect')
-        return socket
-      } catch {
-        if (this.#closed) break
-        if (child && !child.running) throw new Error(child.lastWords.trim())
-        child ??= this.#child?.running ? this.#child : new Child(this.#binary, this.#env)
-        this.#child = child
-        await pause(wait)
-      }
+      const socket = await dial(path)
+      if (socket) return socket
+      if (this.#closed) break
+      if (child && !child.running) throw new Error(child.lastWords.trim())
+      child ??= this.#child?.running ? this.#child : new Child(this.#binary, this.#env)
+      this.#child = child
+      await pause(wait)
     }
     throw new Error('dsh is closing')
   }
@@ -130,5 +128,18 @@ export class Server {
   async close(): Promise<void> {
     this.#closed = true
     await this.#child?.close()
+  }
+}
+
+/** Whoever listens there commands dsh's sessions, so a folder that others can write to is not tried. */
+async function dial(path: string): Promise<Socket | undefined> {
+  try {
+    const folder = await lstat(dirname(path))
+    if (!folder.isDirectory() || folder.uid !== process.geteuid?.() || folder.mode & 0o077) return undefined
+    const socket = createConnection(path)
+    await once(socket, 'connect')
+    return socket
+  } catch {
+    return undefined
   }
 }
