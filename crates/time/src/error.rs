@@ -28,6 +28,10 @@ pub(crate) enum Cause {
     Conflict,
     /// A stretch of time where one day is needed.
     Vague,
+    /// A start, end or exception of a repeat, said apart from it.
+    Detached,
+    /// "Twice a day", without the times.
+    TimesMissing,
     OutOfRange,
     NotDuration,
     NotSpan,
@@ -97,6 +101,8 @@ impl Error {
             Cause::OutOfRange => {
                 format!("超出了范围。日期须在 1900 年到 {last}之间（节气从 1970 年起），间隔须大于零。")
             }
+            Cause::Detached => "限定的是一个重复，却没有和它连在一起。请连着说，如「每天8点，共5次」。".into(),
+            Cause::TimesMissing => "没说每一次在什么时候。请逐个说出，如「每天9点和18点」。".into(),
             Cause::NotDuration => "不是一段时长。可以说「10分钟」「半小时」或「2天」；月和年的长度不固定。".into(),
             Cause::NotSpan => "是重复规则，不是一段时间。可以说「上个月」或「明天3点到5点」。".into(),
             Cause::Backwards => "的结束早于开始。请核对两端。".into(),
@@ -138,6 +144,12 @@ impl Error {
             Cause::Vague => "is a stretch of time, not a day. Name the day, such as \"next Wednesday\".".into(),
             Cause::OutOfRange => {
                 format!("is out of range. Use dates from 1900 (solar terms: 1970) to {last}, and intervals above zero.")
+            }
+            Cause::Detached => {
+                "limits a repeat but stands apart from it. Say them together, as in \"every day at 8, 5 times\".".into()
+            }
+            Cause::TimesMissing => {
+                "does not say when each one is. Name them, as in \"every day at 9am and 6pm\".".into()
             }
             Cause::NotDuration => {
                 "is not a duration. Try \"10 minutes\", \"2h\" or \"3 days\"; months and years have no fixed length."

@@ -25,7 +25,7 @@ pub fn format(at: Timestamp, zone: &TimeZone, lang: Lang) -> String {
     moment(zone.to_datetime(at), lang)
 }
 
-fn moment(at: DateTime, lang: Lang) -> String {
+pub(crate) fn moment(at: DateTime, lang: Lang) -> String {
     let (day, time, name) =
         (date(at.date(), lang), clock(at.time()), weekday(at.weekday().to_monday_one_offset(), lang));
     match lang {

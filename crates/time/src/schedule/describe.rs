@@ -19,6 +19,19 @@ impl Schedule {
             Kind::Repeat(repeat) => repeat,
         };
         let pattern = repeat.as_pattern();
+        let one_day = repeat.count.is_none()
+            && repeat
+                .until
+                .is_some_and(|until| self.zone.to_datetime(until) == repeat.start.date().to_datetime(END_OF_DAY));
+        if let Some(Pattern { days: Days::Daily { .. }, times: Times::At(times), skip_holidays: false, .. }) = &pattern
+            && one_day
+            && times.first() == Some(&repeat.start.time())
+        {
+            return list(
+                [wording::moment(repeat.start, lang)].into_iter().chain(times[1..].iter().copied().map(clock)),
+                lang,
+            );
+        }
         let mut parts = vec![match (&pattern, &repeat.source) {
             (Some(pattern), _) | (None, Source::Pattern(pattern)) => describe_pattern(pattern, lang),
             (None, Source::Rule(rule)) => match rule.unit_seconds() {
@@ -232,6 +245,12 @@ fn pick(pick: Pick, of_week: bool, lang: Lang) -> String {
 }
 
 fn picks(on: &[Pick], of_week: bool, lang: Lang) -> String {
+    if let [first @ Pick::Day(from @ 1..), _, .., last @ Pick::Day(to)] = *on
+        && of_week
+        && (to - from + 1) as usize == on.len()
+    {
+        return format!("{}{}{}", pick(first, true, lang), lang.pick("到", " to "), pick(last, true, lang));
+    }
     list(on.iter().map(|one| pick(*one, of_week, lang)), lang)
 }
 

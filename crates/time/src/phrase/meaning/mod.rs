@@ -1,0 +1,82 @@
+//! Parts to meaning: a frame collects the parts of one date and time, and is then placed on the calendar.
+
+mod clock;
+mod frame;
+mod instant;
+mod place;
+mod repeat;
+mod repeat_bounds;
+mod repeat_days;
+pub(super) mod span;
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::parts::{Clock, Part, Piece, flatten};
+use super::{Context, Reading};
+use crate::error::Cause;
+pub(super) use repeat::{is_repeat, rule};
+
+/// The likeliest future reading of the pieces, with the other readings as its alternatives.
+pub(super) fn reading(pieces: &[Piece], context: &Context) -> Result<Reading, Cause> {
+    let read = |mut parts: Vec<Part>| {
+        let zone = take_zone(&mut parts, context);
+        let there = Context { zone: &zone, ..*context };
+        let (hour, minute) = (there.local().hour().into(), there.local().minute().into());
+        for part in parts.iter_mut().filter(|part| **part == Part::SameTime) {
+            *part = Part::Clock(Clock { hour, minute, literal: true, ..Clock::default() });
+        }
+        if is_repeat(&parts) { repeat::read(parts, &there) } else { instant::read(&parts, &there, context.zone) }
+    };
+    let (likelier, other) = (flatten(pieces, true), flatten(pieces, false));
+    let other = (other != likelier).then(|| read(other).ok()).flatten();
+    let mut reading = read(likelier)?;
+    for schedule in std::mem::take(&mut reading.alternatives).into_iter().chain(other.map(|other| other.schedule)) {
+        if schedule != reading.schedule && !reading.alternatives.contains(&schedule) {
+            reading.alternatives.push(schedule);
+        }
+    }
+    Ok(reading)
+}
+
+/// The parts as a repeat that fires every day.
+pub(super) fn daily(parts: Vec<Part>, context: &Context) -> Result<Reading, Cause> {
+    repeat::read([parts, vec![Part::Every(None)]].concat(), context)
+}
+
+/// Removes a named zone from the parts, and gives the zone in which they are read.
+fn take_zone(parts: &mut Vec<Part>, context: &Context) -> TimeZone {
+    match parts.iter().position(|part| matches!(part, Part::Zone(_))).map(|index| parts.remove(index)) {
+        Some(Part::Zone(zone)) => zone,
+        _ => context.zone.clone(),
+    }
+}
+
+/// Pairs two kinds of item that come in alternating runs: 3月和9月的1号, or "1 March and 5 September".
+///
+/// Items are `Ok` or `Err` by kind. Each run goes with the run after it; the last may be left alone.
+fn pair_runs<A: Copy, B: Copy>(items: &[Result<A, B>]) -> Vec<(Vec<A>, Vec<B>)> {
+    let runs: Vec<_> = items.chunk_by(|a, b| a.is_ok() == b.is_ok()).collect();
+    let split = |pair: &[&[Result<A, B>]]| {
+        let items = pair.concat();
+        (items.iter().filter_map(|item| item.ok()).collect(), items.iter().filter_map(|item| item.err()).collect())
+    };
+    runs.chunks(2).map(split).collect()
+}
+
+impl Context<'_> {
+    fn local(&self) -> DateTime {
+        self.zone.to_datetime(self.now)
+    }
+
+    fn today(&self) -> Date {
+        self.local().date()
+    }
+
+    /// The instant at which the clock shows `seconds` past the midnight that starts `day`.
+    fn instant(&self, day: Date, seconds: i64) -> Result<Timestamp, Cause> {
+        let wall = DateTime::from(day).checked_add(SignedDuration::from_secs(seconds));
+        wall.and_then(|wall| self.zone.to_timestamp(wall)).map_err(|_| Cause::OutOfRange)
+    }
+}

@@ -1,0 +1,38 @@
+//! The small words between parts.
+
+use super::Part;
+use crate::phrase::tokens::Cursor;
+
+/// Filler that can open a phrase.
+pub(in crate::phrase) const OPENERS: &str = "在|于|大约|大概|约|差不多|公历|阳历|西历|国历|新历|公元|at|on|in|the|around|about|approximately|exactly|nearly|by|@";
+
+/// Filler that can close one.
+pub(in crate::phrase) const CLOSERS: &str = "左右|前后|的时候|时分|准时|那天|这天|那一天|期间|之间|sharp|or so|ish";
+
+const JOINERS: &str = "的|嘅|,|.|(|)|;|!|?|/|份|各|都|时|以后的|of|during|for|time|later|·";
+
+pub(super) fn filler(c: &mut Cursor) {
+    c.choose(&[(OPENERS, ()), (CLOSERS, ()), (JOINERS, ())]);
+}
+
+pub(super) fn link(c: &mut Cursor) -> Option<Vec<Part>> {
+    c.not("起床|起来|起飞|前往|前台|前面|前去|后面|后台|到达|到家|到期|止痛")?;
+    if let Some(side) =
+        c.choose(&[("节前|假期前|放假前|节假日前", Part::Before), ("节后|假期后|节假日后", Part::After)])
+    {
+        return Some(vec![Part::Holiday, side]);
+    }
+    let part = c.choose(&[
+        ("农历|阴历|旧历|夏历|lunar", Part::Lunar),
+        ("holiday|a holiday|holidays|public holiday|a public holiday", Part::Holiday),
+        ("前|之前|以前|before|prior to|no later than", Part::Before),
+        ("后|之后|以后|过后|假期后|after", Part::After),
+        ("从|自|自从|由|from|starting|starting from|beginning|between|since|as of", Part::From),
+        ("起|开始|以来|onward|onwards", Part::Onward),
+        ("到|至|直到|直至|一直到|持续到|截止|截至|截止到|-|~|--|to|until|till|til|through|thru|ending|up to|up until", Part::To),
+        ("为止|止|结束", Part::Ends),
+        ("这个时候|这时候|这个时间|这个点|此时|同一时间|this time|same time", Part::SameTime),
+        ("和|、|及|以及|与|跟|还有|and|&", Part::And),
+    ])?;
+    Some(vec![part])
+}
