@@ -125,14 +125,14 @@ test('an event that cannot be stored is not acknowledged, and its next push is k
 })
 
 test('what the owner wrote while we were away is backfilled, dated when it was sent', async (t) => {
-  const { write, kill, start, ledger, feishu, settle } = await startServer(t, { feishu: true })
+  const { write, kill, start, ledger, feishu } = await startServer(t, { feishu: true })
   await feishu.message({ text: '很久以前', push: false, create_time: Date.parse(local('2027-02-01T08:00')) })
   await write('第一句')
   await kill()
   await feishu.faults({ empty_history_pages: 2 })
   await feishu.message({ text: '第二句', push: false, create_time: Date.parse(local('2027-03-01T08:20')) })
   await start('2027-03-01T09:00')
-  await eventually('the backfill', async () => (await settle(), await ledger('SELECT FROM pa24.turn')).length === 2)
+  await eventually('the backfill', async () => (await ledger('SELECT FROM pa24.turn')).length === 2)
   assert.deepEqual(await ledger('SELECT text, asked_at FROM pa24.turn ORDER BY id'), [
     { text: '第一句', asked_at: new Date(local('2027-03-01T08:00')) },
     { text: '第二句', asked_at: new Date(local('2027-03-01T08:20')) },

@@ -92,10 +92,12 @@ impl Call {
     }
 
     async fn end(&mut self, statement: &str) -> Result<(), Error> {
-        let Some(connection) = self.transaction.take() else { return Ok(()) };
-        let outcome = patiently(async { Ok(connection.batch_execute(statement).await?) }).await;
-        if outcome.is_err() {
-            drop(Object::take(connection));
+        let mut outcome = Ok(());
+        if let Some(connection) = self.transaction.take() {
+            outcome = patiently(async { Ok(connection.batch_execute(statement).await?) }).await;
+            if outcome.is_err() {
+                drop(Object::take(connection));
+            }
         }
         self.release_wakes();
         outcome

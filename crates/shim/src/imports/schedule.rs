@@ -12,9 +12,6 @@ impl Host for Call {
 
     fn wake(&mut self, lane: Lane, at: i64) {
         self.wakes.push((lane, at));
-        if self.transaction.is_none() {
-            self.release_wakes();
-        }
     }
 }
 
