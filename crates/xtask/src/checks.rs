@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::component::{self, Variant};
+use crate::component;
 use crate::shell::{Run, command, entries, name, root, step};
 use crate::tools::{Node, postgres_bin};
 use crate::{postgres, scripts};
@@ -43,14 +43,14 @@ fn lint() -> Result<()> {
     node.script("lint")?;
     node.script("typecheck")?;
     // The shim embeds it, and so cannot be checked without it.
-    component::build(Variant::Product)?;
+    component::build()?;
     component::cargo("clippy")?.arg("--all-features").args(DENY).run()?;
     command("cargo").args(["clippy", "--workspace", "--all-targets"]).args(DENY).run()
 }
 
 fn rust() -> Result<()> {
     let (bin, package) = (postgres_bin()?, postgres::package(&root().join("dist"))?);
-    component::build(Variant::Product)?;
+    component::build()?;
     step("Running the Rust tests");
     // The shim's go with the release build, so that wasmtime is compiled once.
     for packages in [&["--workspace", "--exclude", "pa24"], &["--release", "--package", "pa24"]] {
@@ -65,7 +65,7 @@ fn rust() -> Result<()> {
 
 fn end_to_end(files: &[PathBuf]) -> Result<()> {
     let mut node = scripts::node()?;
-    node.env("PA24_TEST_DRILL", component::build(Variant::Drill)?).env("PA24_TEST_PG_BIN", postgres_bin()?);
+    node.env("PA24_TEST_DRILL", component::build_drill()?).env("PA24_TEST_PG_BIN", postgres_bin()?);
     step("Running the end-to-end tests");
     node.args(["--test", "--test-reporter=spec"]).args(files).run()
 }

@@ -8,29 +8,35 @@ use anyhow::{Context, Result};
 use walrus::{ImportKind, ModuleConfig};
 use wit_component::ComponentEncoder;
 
-use crate::shell::{Run, digest, remake, root, step, target, write_if_changed};
+use crate::shell::{Run, contents, digest, remake, root, step, target, write_if_changed};
 use crate::tools::{WASM, wasm_cargo};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Variant {
-    Product,
-    /// Traps on demand, for the test of the shim's limits.
-    Drill,
-}
-
 /// Builds the component and returns its path, which is in the checkout wherever cargo builds.
-pub fn build(variant: Variant) -> Result<PathBuf> {
-    let (name, features) = match variant {
-        Variant::Product => ("pa24.wasm", ""),
-        Variant::Drill => ("drill.wasm", "drill"),
-    };
-    step(&format!("Building the component ({name})"));
-    cargo("build")?.args(["--features", features]).run()?;
-    let module = fs::read(target().join("wasm").join(WASM).join("component/pa24_component.wasm"))?;
-    let path = root().join("target/component").join(name);
+pub fn build() -> Result<PathBuf> {
+    step("Building the component");
+    let module = compile("")?;
+    let path = root().join("target/component/pa24.wasm");
     let inputs = digest(&[&module, include_bytes!("component.rs")]);
     remake(&path, &path.with_extension("stamp"), &inputs, || write_if_changed(&path, &encode(&module)?, 0o644))?;
     Ok(path)
+}
+
+/// The same for a component that traps on demand, for the test of the shim's limits.
+pub fn build_drill() -> Result<PathBuf> {
+    // cargo keeps one build of a cdylib, whatever its features, so asking it every time would rebuild both.
+    let product = build()?;
+    let inputs = contents(&product)? + &contents(&root().join("crates/component"))?;
+    let path = product.with_file_name("drill.wasm");
+    remake(&path, &path.with_extension("stamp"), &inputs, || {
+        step("Building the drill component");
+        write_if_changed(&path, &encode(&compile("drill")?)?, 0o644)
+    })?;
+    Ok(path)
+}
+
+fn compile(features: &str) -> Result<Vec<u8>> {
+    cargo("build")?.args(["--features", features]).run()?;
+    Ok(fs::read(target().join("wasm").join(WASM).join("component/pa24_component.wasm"))?)
 }
 
 /// A cargo command on the component crate. It has a target folder of its own, as it may have its own compiler.

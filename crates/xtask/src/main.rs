@@ -13,7 +13,6 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use component::Variant;
 use tools::Node;
 
 const USAGE: &str = "usage: cargo xtask TASK
@@ -49,8 +48,8 @@ fn run() -> Result<()> {
         ["dist"] => package::dist(&Node::get()?).map(|dist| println!("{}", dist.tarball.display())),
         ["bench"] => scripts::exec("tests/bench/main.ts", &[]),
         ["prepare"] => package::prepare(&Node::get()?),
-        ["component"] => component::build(Variant::Product).map(drop),
-        ["component", "--drill"] => component::build(Variant::Drill).map(drop),
+        ["component"] => component::build().map(drop),
+        ["component", "--drill"] => component::build_drill().map(drop),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

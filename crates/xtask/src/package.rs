@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::component::{self, Variant};
+use crate::component;
 use crate::postgres;
-use crate::shell::{Run, command, digest, entries, name, remake, remove_folder, root, step, target, write_if_changed};
+use crate::shell::{
+    Run, command, contents, entries, name, remake, remove_folder, root, step, target, write_if_changed,
+};
 use crate::tools::Node;
 
 /// What npm packs whatever `files` says.
@@ -49,7 +51,7 @@ pub fn release_binary(name: &str) -> Result<PathBuf> {
 
 /// Puts the binary, its precompiled component and PostgreSQL in `folder`, and returns their paths.
 fn native(folder: &Path) -> Result<Vec<PathBuf>> {
-    component::build(Variant::Product)?;
+    component::build()?;
     let binary = folder.join("pa24");
     write_if_changed(&binary, &fs::read(release_binary("pa24")?)?, 0o755)?;
     // It also removes the files of other builds.
@@ -99,17 +101,4 @@ fn tarball(folder: &Path, native: &[PathBuf]) -> Result<PathBuf> {
 fn link(original: &Path, link: &Path) -> Result<()> {
     fs::create_dir_all(link.parent().context("a file has a folder")?)?;
     Ok(symlink(original, link)?)
-}
-
-/// Changes when anything under `path` does. Large files are only ever rewritten when they differ, so their time will do.
-fn contents(path: &Path) -> Result<String> {
-    let found = fs::metadata(path).with_context(|| format!("cannot pack {}", path.display()))?;
-    let inside = if found.is_dir() {
-        entries(path)?.iter().map(|entry| contents(entry)).collect::<Result<String>>()?.into_bytes()
-    } else if found.len() < 1 << 20 {
-        fs::read(path)?
-    } else {
-        format!("{} {:?}", found.len(), found.modified()?).into_bytes()
-    };
-    Ok(digest(&[name(path).as_bytes(), &inside]))
 }

@@ -133,3 +133,16 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 pub fn name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
+
+/// Changes when anything under `path` does. Large files are only ever rewritten when they differ, so their time will do.
+pub fn contents(path: &Path) -> Result<String> {
+    let found = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let inside = if found.is_dir() {
+        entries(path)?.iter().map(|entry| contents(entry)).collect::<Result<String>>()?.into_bytes()
+    } else if found.len() < 1 << 20 {
+        fs::read(path)?
+    } else {
+        format!("{} {:?}", found.len(), found.modified()?).into_bytes()
+    };
+    Ok(digest(&[name(path).as_bytes(), &inside]))
+}
