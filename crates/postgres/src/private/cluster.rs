@@ -31,7 +31,8 @@ const SETTINGS: &[(u32, &str)] = &[
     #[cfg(target_os = "macos")]
     (14, "wal_sync_method=fsync_writethrough"),
     // Little memory and few processes. The system's page cache holds the rest.
-    (14, "shared_buffers=8MB"),
+    (14, "shared_buffers=2MB"),
+    (14, "wal_buffers=256kB"),
     (14, "maintenance_work_mem=16MB"),
     (14, "huge_pages=off"),
     (14, "jit=off"),
