@@ -33,12 +33,14 @@ fn check(schedule: &Schedule, source: &str, context: &Context, rng: &mut Rng) {
     let just_after = all[index].at + SignedDuration::from_nanos(1);
     assert_eq!(list(schedule, just_after, all.len() - index - 1), all[index + 1..], "{source}");
 
+    assert_eq!(list(schedule, Timestamp::MAX - SignedDuration::from_nanos(1), 1), [], "{source}");
+
     let json = serde_json::to_string(schedule).unwrap();
     assert_eq!(&serde_json::from_str::<Schedule>(&json).unwrap(), schedule, "{json}");
 
     let zone = schedule.zone();
     let instants = |list: &[Occurrence]| list.iter().map(|next| next.at).collect::<Vec<_>>();
-    let now = all[0].at - SignedDuration::from_secs(1);
+    let now = context.now;
     for words in [Lang::Zh, Lang::En].map(|lang| schedule.describe(lang)) {
         let back =
             read(&words, &Context { now, zone: &zone, ..*context }).unwrap_or_else(|error| panic!("{source}: {error}"));
@@ -132,7 +134,7 @@ fn rules_hold_together() {
             any(&mut rng, "01-31T09:00|03-14T01:10|03-14T02:30|09-04T23:00:05|10-03T01:45|11-07T00:30")
         );
         if let Ok(schedule) = Schedule::rule(&text, &start, &zone) {
-            let context = Context { now: Timestamp::MIN, zone: &zone, workdays: &workdays };
+            let context = Context { now: "2026-12-01T00:00Z".parse().unwrap(), zone: &zone, workdays: &workdays };
             check(&schedule, &format!("{text} from {start} in {zone:?}"), &context, &mut rng);
             checked += 1;
         }

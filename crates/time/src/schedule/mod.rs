@@ -1,6 +1,7 @@
 //! When something fires: one instant, or a repeat that is expanded in wall-clock time.
 
 mod describe;
+mod equivalent;
 pub(crate) mod pattern;
 pub(crate) mod rule;
 mod rule_expansion;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::is_default;
 use crate::Workdays;
 use crate::calendar::period::{Period, Pick};
-use crate::calendar::{add_days, days_between, festivals, lunar, month_index, walk};
+use crate::calendar::{LAST_DAY, add_days, days_between, festivals, lunar, month_index, walk};
 
 /// The time of a day that was named without one.
 pub(crate) const DEFAULT_TIME: Time = time(9, 0, 0, 0);
@@ -49,7 +49,8 @@ pub(crate) enum Days {
         on: Vec<(i8, Pick)>,
     },
     Workdays,
-    DaysOff,
+    /// Every day that is not a workday.
+    Off,
     BeforeHolidays,
     AfterHolidays,
     LunarMonthly {
@@ -77,7 +78,7 @@ pub(crate) enum Times {
 impl Pattern {
     pub fn follows_workdays(&self) -> bool {
         self.skip_holidays
-            || matches!(self.days, Days::Workdays | Days::DaysOff | Days::BeforeHolidays | Days::AfterHolidays)
+            || matches!(self.days, Days::Workdays | Days::Off | Days::BeforeHolidays | Days::AfterHolidays)
             || self.days.picks().iter().any(|pick| matches!(pick, Pick::Workday(_)))
     }
 
@@ -104,7 +105,7 @@ impl Pattern {
         workdays: &'a Workdays,
     ) -> impl Iterator<Item = (DateTime, bool)> + 'a {
         let follows_workdays = self.follows_workdays();
-        let mut days = walk(from.date(), true);
+        let mut days = walk(from.date(), true).take_while(|day| *day <= LAST_DAY);
         let firing = std::iter::from_fn(move || {
             days.by_ref().take(MAX_GAP_DAYS as usize).find_map(|day| Some((day, self.event(day, anchor, workdays)?)))
         });
@@ -172,7 +173,7 @@ impl Days {
             Days::Monthly { on, .. } => on.iter().any(in_month),
             Days::Yearly { on, .. } => on.iter().any(|(month, pick)| *month == day.month() && in_month(pick)),
             Days::Workdays => workdays.is_workday(day),
-            Days::DaysOff => !workdays.is_workday(day),
+            Days::Off => !workdays.is_workday(day),
             Days::BeforeHolidays => workdays.adjoining_holiday(day, true).is_some(),
             Days::AfterHolidays => workdays.adjoining_holiday(day, false).is_some(),
             Days::LunarMonthly { on } => on_lunar(on, &lunar::of(day)),

@@ -7,6 +7,8 @@ mod place;
 mod repeat;
 mod repeat_bounds;
 mod repeat_days;
+mod repeat_parts;
+mod section;
 pub(super) mod span;
 
 use jiff::civil::{Date, DateTime};

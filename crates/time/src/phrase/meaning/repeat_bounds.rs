@@ -45,7 +45,8 @@ fn run_after(parts: &[Part], from: usize) -> usize {
 fn run_before(parts: &[Part], to: usize) -> Option<usize> {
     let start = to - parts[..to].iter().rev().take_while(|part| is_framed(part)).count();
     let own = start > 0
-        && matches!(parts[start - 1], Part::Every(_) | Part::Workdays | Part::DaysOff | Part::And | Part::Frequency(_));
+        && matches!(parts[start - 1], Part::Every(_) | Part::Workdays | Part::DaysOff | Part::And | Part::Frequency(_))
+        || start > 1 && parts[start - 2] == Part::Holiday;
     let start = if own {
         (start..to).find(|index| matches!(parts[*index], Part::Relative(..) | Part::Year(_) | Part::Offset(_)))?
     } else {
@@ -193,7 +194,8 @@ impl Bounds {
             (None, None) => None,
         };
         if let Some((first, inner, end)) = range {
-            if !inner.is_empty() {
+            // "From now" is where a repeat starts anyway.
+            if !inner.is_empty() && parts[inner.clone()] != [Part::Offset(Amount::ZERO)] {
                 self.start = frame(&parts[inner])?;
             }
             parts.drain(first..end);
@@ -233,7 +235,11 @@ impl Bounds {
             })
             .collect();
         if !period.is_empty() {
-            self.within = Some(Frame::of(&period)?);
+            // 每年的今天 starts today.
+            let is_start = unit >= Some(Unit::Week)
+                && self.start.is_none()
+                && matches!(period[..], [Part::Relative(Unit::Day, _)]);
+            *(if is_start { &mut self.start } else { &mut self.within }) = Some(Frame::of(&period)?);
         }
         Ok(())
     }

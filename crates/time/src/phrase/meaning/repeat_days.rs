@@ -67,7 +67,7 @@ impl DayParts {
                 self.dates.push(Err(pick));
             }
             Part::Workdays => set(&mut self.kind, Days::Workdays)?,
-            Part::DaysOff => set(&mut self.kind, Days::DaysOff)?,
+            Part::DaysOff => set(&mut self.kind, Days::Off)?,
             Part::Festival(festival) => set(&mut self.festival, festival)?,
             Part::Lunar => self.lunar = true,
             Part::Leap => self.leap = true,
@@ -92,7 +92,7 @@ impl DayParts {
     }
 
     /// How many days of each period are named.
-    pub fn len(&self) -> usize {
+    pub fn named(&self) -> usize {
         self.weekdays.len() + self.dates.iter().filter(|date| date.is_err()).count()
     }
 
@@ -118,7 +118,7 @@ impl DayParts {
             };
         }
         if self.after.is_some()
-            || self.festival.is_some() && (self.len() > 0 || unit.is_some_and(|unit| unit != Unit::Year))
+            || self.festival.is_some() && (self.named() > 0 || unit.is_some_and(|unit| unit != Unit::Year))
         {
             return Err(Cause::Conflict);
         }

@@ -1,6 +1,7 @@
 //! The small words between parts.
 
-use super::Part;
+use super::dates::month_first;
+use super::{Part, Section};
 use crate::phrase::tokens::Cursor;
 
 /// Filler that can open a phrase.
@@ -21,6 +22,15 @@ pub(super) fn link(c: &mut Cursor) -> Option<Vec<Part>> {
         c.choose(&[("节前|假期前|放假前|节假日前", Part::Before), ("节后|假期后|节假日后", Part::After)])
     {
         return Some(vec![Part::Holiday, side]);
+    }
+    // "Through March" includes the month, as "until the end of March" does.
+    let whole_month = |c: &mut Cursor| {
+        c.need("through|thru")
+            .and_then(|()| c.ahead(month_first))
+            .filter(|parts| !parts.iter().any(|part| matches!(part, Part::Day(_))))
+    };
+    if c.attempt(whole_month).is_some() {
+        return Some(vec![Part::To, Part::Section(Section::Edge(3))]);
     }
     let part = c.choose(&[
         ("农历|阴历|旧历|夏历|lunar", Part::Lunar),

@@ -17,7 +17,7 @@ pub(super) fn every(c: &mut Cursor) -> Option<Vec<Part>> {
     }
     let skipping = c.sees("每隔|隔|每间隔");
     let bare = c.sees("每|每个|每逢|逢|每到|every|each");
-    c.need("每|每个|每一个|每逢|逢|每到|每过|每隔|隔|每间隔|间隔|every|each|per")?;
+    c.need("每|每个|每逢|逢|每到|每过|每隔|隔|每间隔|间隔|every|each|per")?;
     let lunar = c.attempt(|c| c.need("lunar|农历|阴历").filter(|()| c.sees("month|year|月|年")));
     // "Every other Friday" and "every third day".
     let nth = c.choose(&[("other|alternate|双", 2)]).or_else(|| {
@@ -30,7 +30,9 @@ pub(super) fn every(c: &mut Cursor) -> Option<Vec<Part>> {
         return Some(vec![each(2, Unit::Week)]);
     }
     let of_unit = |c: &mut Cursor| {
-        unit(c).filter(|_| !c.sees("off") && !(c.follows("second") && c.ahead(weekdays::english_name).is_some()))
+        unit(c).filter(|_| {
+            !(c.sees("off") || c.follows("second") && (c.sees("and|&") || c.ahead(weekdays::english_name).is_some()))
+        })
     };
     let counted = c.attempt(|c| amount_with(c, skipping));
     let Some(interval) =
