@@ -7,7 +7,7 @@ use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
 use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
-use crate::{inbox, ledger, outbox, reminders, sessions, settings, tools, when};
+use crate::{chat, inbox, ledger, outbox, reminders, sessions, settings, tools, when};
 
 pub struct Assistant;
 
@@ -53,6 +53,10 @@ impl Guest for Assistant {
         run(|cx| tools::call(cx, &tool, &arguments, &caller))
     }
 
+    fn say(line: String) -> Result<String, Failure> {
+        run(|cx| chat::say(cx, &line))
+    }
+
     fn receive(event: Event) -> Result<Option<String>, Failure> {
         run(|cx| inbox::receive(cx, event))
     }
@@ -76,6 +80,10 @@ impl Guest for Assistant {
 
     fn turn_context(session: String) -> Result<String, Failure> {
         run(|cx| sessions::briefing::take(cx, &session))
+    }
+
+    fn review(session: String, reply: String, call_ids: Vec<String>, again: bool) -> Result<Option<String>, Failure> {
+        run(|cx| sessions::review(cx, &session, &reply, call_ids, again))
     }
 
     fn turn_ended(end: TurnEnd) -> Result<(), Failure> {

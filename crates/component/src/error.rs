@@ -51,3 +51,11 @@ impl From<Error> for Failure {
         }
     }
 }
+
+/// Takes a refusal's message for the answer.
+pub fn or_refusal(outcome: Result<Option<String>>) -> Result<Option<String>> {
+    match outcome {
+        Err(Error::Refused(message)) => Ok(Some(message)),
+        other => other,
+    }
+}

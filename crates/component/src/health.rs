@@ -156,7 +156,7 @@ fn check_outbox(cx: &Context, report: &mut Report) -> Result<()> {
     );
     for (channel, count, since, cause) in open {
         let switched_off = match channel {
-            Channel::Feishu => cx.settings().feishu_owner().is_none(),
+            Channel::Feishu | Channel::Urgent => cx.settings().feishu_owner().is_none(),
             Channel::Webhook => !local::has_webhook(),
             Channel::Desktop | Channel::Dsh => false,
         };
@@ -168,7 +168,7 @@ fn check_outbox(cx: &Context, report: &mut Report) -> Result<()> {
     }
     report.problems.extend(failed.into_iter().map(|(channel, count, cause)| {
         let (channel, cause) = (channel.word(), cause.unwrap_or_default());
-        format!("Sends to {channel} that failed: {count} ({cause}). Their text is in the unread notices.")
+        format!("Sends to {channel} that failed: {count} ({cause}).")
     }));
     Ok(())
 }

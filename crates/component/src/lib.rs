@@ -3,6 +3,7 @@
 
 // The centre.
 mod api;
+mod chat;
 mod context;
 #[cfg(feature = "drill")]
 mod drill;

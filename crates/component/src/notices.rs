@@ -67,6 +67,10 @@ pub fn can_alert() -> bool {
     notices::has_webhook() || notices::no_desktop().is_none()
 }
 
+pub fn mark_read(cx: &Context, ids: Vec<NoticeId>) -> Result<()> {
+    ledger::execute("UPDATE pa24.notice SET read_at = $2 WHERE id = ANY($1) AND read_at IS NULL", &[&ids, &cx.now])
+}
+
 pub fn unread() -> Result<i64> {
     ledger::one("SELECT count(*) FROM pa24.notice WHERE read_at IS NULL", &[])
 }

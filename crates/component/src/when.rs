@@ -78,5 +78,5 @@ pub fn guess_mark(lang: Lang) -> String {
 }
 
 pub fn rolled_over_note(lang: Lang) -> String {
-    say!(lang, "今天的这个时间已经过了，所以是明天。", "That time has passed today, so this is tomorrow.")
+    say!(lang, "今天的这个时间已经过了，所以取了下一次。", "That time has passed today, so this is the next one.")
 }

@@ -60,4 +60,14 @@ impl Client {
         let message = message.ok_or_else(|| Error::Unknown("Feishu reported success without a message id".into()))?;
         Ok(Sent { message, chat: string(&data["chat_id"]) })
     }
+
+    /// Puts the in-app urgent flag on a message of ours, for the person with this open id. It has no key.
+    pub async fn urge(&self, message: &str, user: &str) -> Result<(), Error> {
+        let (url, people) = (self.url(&format!("{MESSAGES}/{message}/urgent_app")), json!({ "user_id_list": [user] }));
+        let data = self.call(|| self.http.patch(&url).query(&[("user_id_type", "open_id")]).json(&people)).await?;
+        match data["invalid_user_id_list"].as_array().is_some_and(|invalid| !invalid.is_empty()) {
+            true => Err(Error::Refused(format!("Feishu cannot flag that message for {user}"))),
+            false => Ok(()),
+        }
+    }
 }

@@ -17,6 +17,7 @@ mod wit {
         imports: {
             "pa24:assistant/database": async,
             "pa24:assistant/feishu.send": async | trappable,
+            "pa24:assistant/feishu.urge": async | trappable,
             "pa24:assistant/feishu.history": async | trappable,
             "pa24:assistant/notices.post": async | trappable,
             "pa24:assistant/notices.show": async | trappable,

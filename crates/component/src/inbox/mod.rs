@@ -6,14 +6,16 @@ use jiff::Timestamp;
 
 pub use backfill::{backfill, backfill_error, learn_owner_chat, owner_chat};
 
+use crate::chat;
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::{self, record};
 use crate::outbox::{self, Target};
+use crate::reminders::{chat::Quote, focus};
 use crate::roles::FEISHU_SESSION;
 use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
-use crate::wit::feishu::{Event, Message};
+use crate::wit::feishu::{Event, Message, Press};
 use crate::wit::schedule::Lane;
 
 /// A message whose handling has failed this often is given up, so that it does not hold up the rest.
@@ -24,7 +26,7 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
     match event {
         Event::Connected => context::wake(Lane::Backfill, AT_ONCE),
         Event::Message(message) => store(cx, &message)?,
-        Event::Press(_) => {}
+        Event::Press(press) => return pressed(cx, &press).map(Some),
     }
     Ok(None)
 }
@@ -55,6 +57,26 @@ fn store(cx: &Context, message: &Message) -> Result<()> {
         context::wake(Lane::Inbox, AT_ONCE);
     }
     Ok(())
+}
+
+/// Feishu never pushes a press again and waits for its outcome, so it is stored and carried out here.
+fn pressed(cx: &Context, press: &Press) -> Result<String> {
+    let by_owner = cx.settings().feishu_owner() == Some(&press.sender);
+    let (state, value) = if by_owner { ("handled", press.value.as_str()) } else { ("ignored", "") };
+    let new: Option<()> = ledger::find(
+        "INSERT INTO pa24.inbox (platform_id, chat, sender, kind, text, quotes, sent_at, received_at, state)
+         VALUES ($1, $2, $3, 'press', $4, $5, $6, $6, $7) ON CONFLICT (platform_id) DO NOTHING RETURNING id",
+        &[&press.id, &press.chat, &press.sender, &value, &press.message, &cx.now, &state],
+    )?;
+    ledger::commit()?;
+    match (by_owner, new) {
+        (true, Some(())) => chat::press(cx, press),
+        (true, None) => Ok("{}".into()),
+        (false, _) => {
+            Ok(chat::toast("error", &say!(cx.language(""), "只有主人可以操作。", "Only the owner can do that."))
+                .to_string())
+        }
+    }
 }
 
 record! {
@@ -104,9 +126,15 @@ fn handle(cx: &Context, message: &Stored) -> Result<()> {
         );
         return target.send(cx, &answer, lang);
     }
-    if let Some(quoted) = message.quotes.as_deref().map(outbox::feishu::text_of).transpose()?.flatten() {
-        sessions::briefing::add(FEISHU_SESSION, &format!("主人引用了你发的这条消息：{quoted}"))?;
+    let quoted = message.quotes.as_deref().map(outbox::feishu::quoted).transpose()?;
+    let quote = quoted.as_ref().map_or(Quote::None, |quoted| quoted.as_ref().map_or(Quote::Other, Quote::Ours));
+    if let Some(reply) = chat::answer(cx, text, message.sent_at, quote)? {
+        return target.send(cx, &reply, lang);
     }
+    if let Some(quoted) = quoted.flatten() {
+        sessions::briefing::add(FEISHU_SESSION, &format!("主人引用了你发的这条消息：{}", quoted.message.text))?;
+    }
+    focus::clear(cx)?;
     let request =
         Request { session: sessions::feishu_session(), job: None, text, target, lang, asked_at: message.sent_at };
     sessions::queue(cx, request)

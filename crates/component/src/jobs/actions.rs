@@ -233,6 +233,7 @@ impl Action for Ask {
             refuse!("This turn is not part of a job. Ask your question in your reply.");
         };
         at_most(2_000, "question", &self.question)?;
+        crate::reminders::focus::clear(call.cx)?;
         let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);
         Ok(Reply::receipt(receipt, json!({ "id": job, "status": "asked" })).ending_turn())
     }
@@ -240,4 +241,9 @@ impl Action for Ask {
 
 pub fn is_question(call: &Made) -> bool {
     call.action.ends_with(Ask::NAME)
+}
+
+/// Whether a call gave work to a worker.
+pub fn is_delegation(call: &Made) -> bool {
+    call.action == Delegate::TOOL.word() || call.action.ends_with(Continue::NAME)
 }

@@ -33,3 +33,24 @@ pub fn execute(sql: &str, params: &[&dyn Param]) -> Result<()> {
 pub fn commit() -> Result<()> {
     Ok(database::commit()?)
 }
+
+/// One field of many rows, as an array parameter for `unnest`.
+pub fn column<R, T>(rows: &[R], field: impl Fn(&R) -> T) -> Vec<T> {
+    rows.iter().map(field).collect()
+}
+
+pub fn roll_back() {
+    database::rollback();
+}
+
+/// Adds a row to a table of which only the newest hundred or so matter, and drops older ones. It never waits for a lock.
+pub fn append(table: &str, columns: &str, params: &[&dyn Param]) -> Result<()> {
+    let values: Vec<String> = (1..=params.len()).map(|number| format!("${number}")).collect();
+    let id: i64 =
+        one(&format!("INSERT INTO pa24.{table} ({columns}) VALUES ({}) RETURNING id", values.join(", ")), params)?;
+    if id % 100 != 0 {
+        return Ok(());
+    }
+    let old = format!("SELECT id FROM pa24.{table} WHERE id <= $1 FOR UPDATE SKIP LOCKED");
+    execute(&format!("DELETE FROM pa24.{table} WHERE id IN ({old})"), &[&(id - 100)])
+}

@@ -2,8 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Body, Channel, Effect, Outcome, backoff, claim, enqueue, next_try, settle};
+use super::{Body, Channel, Effect, Outcome, backoff, claim, enqueue, next_try, salt, settle, urgent};
 use crate::context::{self, Context};
 use crate::error::Result;
 use crate::ledger::{self, Json};
@@ -23,10 +24,13 @@ const TRIES_IN_ORDER: i32 = 4;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {
     /// None for the owner's direct chat.
-    chat: Option<String>,
-    text: String,
-    /// In the ledger's words: `zh` or `en`.
-    english: bool,
+    pub chat: Option<String>,
+    pub text: String,
+    /// Sent in place of the text, which remains as its fallback.
+    pub card: Option<Value>,
+    /// Whether it gets the urgent flag once it has arrived.
+    pub urgent: bool,
+    pub lang: Lang,
 }
 
 impl Body for Message {
@@ -35,7 +39,7 @@ impl Body for Message {
 
 impl Message {
     pub fn new(chat: Option<String>, text: &str, lang: Lang) -> Message {
-        Message { chat, text: text.into(), english: lang == Lang::En }
+        Message { chat, text: text.into(), card: None, urgent: false, lang }
     }
 
     /// Long text goes in parts. Returns the id of the first.
@@ -77,18 +81,30 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
         follow_up(cx, &effect, &outcome)?;
         settle([(&effect, outcome)])?;
     }
-    next_try(Channel::Feishu)
+    Ok(urgent::work(cx, owner)?.into_iter().chain(next_try(Channel::Feishu)?).min())
 }
 
 fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str) -> Result<Outcome> {
     let to = chat.map_or_else(|| Address::User(owner.into()), |chat| Address::Chat(chat.into()));
-    Ok(match feishu::send(&to, &feishu::Body::Text(effect.body.text.clone()), &effect.key) {
+    let Message { text, card, .. } = &effect.body;
+    let body =
+        card.as_ref().map_or_else(|| feishu::Body::Text(text.clone()), |card| feishu::Body::Card(card.to_string()));
+    Ok(match feishu::send(&to, &body, &effect.key) {
         Ok(sent) => {
             if let Some(learned) = sent.chat.filter(|_| chat.is_none()) {
                 inbox::learn_owner_chat(owner, &learned, cx.now)?;
             }
             Outcome::Delivered(sent.message)
         }
+        // A refused body is never sent again. The text is another body, under another key.
+        Err(Error::Refused(cause)) if card.is_some() && effect.unknown_since.is_none() => {
+            ledger::execute(
+                "UPDATE pa24.outbox SET body = body - 'card', salt = $2 WHERE id = $1",
+                &[&effect.id, &salt()],
+            )?;
+            Outcome::Later(cause, SignedDuration::ZERO)
+        }
+        Err(Error::Refused(cause)) if effect.unknown_since.is_some() => Outcome::Abandoned(cause),
         Err(Error::Refused(cause)) => Outcome::Refused(cause),
         Err(Error::Unknown(cause)) => Outcome::Unknown(cause),
         Err(Error::Later(delay)) => later(effect, delay),
@@ -111,10 +127,14 @@ fn read_back(effect: &Effect<Message>, chat: Option<&str>, since: Timestamp) -> 
         Err(Error::Unknown(cause)) => return Ok(Outcome::Unknown(cause)),
         Err(Error::Later(delay)) => return Ok(later(effect, delay)),
     };
-    // Making text inert changes its punctuation, so only letters and digits are compared.
+    // Making text inert changes its punctuation, so only letters and digits are compared. History gives no text
+    // for a card, so there any card counts that came while this one was being tried and is no other's receipt.
     let gist = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-    let wanted = gist(&effect.body.text);
-    let alike = history.into_iter().filter(|message| message.sender.is_none() && gist(&message.text) == wanted);
+    let is_alike = |message: &feishu::Message| match effect.body.card {
+        Some(_) => message.kind == "interactive" && context::instant(message.sent_at) < since + KEY_LIFE + SKEW,
+        None => gist(&message.text) == gist(&effect.body.text),
+    };
+    let alike = history.into_iter().filter(|message| message.sender.is_none() && is_alike(message));
     let found = ledger::find(
         "SELECT message FROM unnest($1) message
          WHERE NOT EXISTS (SELECT FROM pa24.outbox WHERE channel = 'feishu' AND receipt = message)",
@@ -130,8 +150,11 @@ fn read_back(effect: &Effect<Message>, chat: Option<&str>, since: Timestamp) -> 
 
 /// What an outcome means for the owner, and for the messages behind this one.
 fn follow_up(cx: &Context, effect: &Effect<Message>, outcome: &Outcome) -> Result<()> {
-    let (lang, text) = (if effect.body.english { Lang::En } else { Lang::Zh }, &effect.body.text);
+    let (lang, text) = (effect.body.lang, &effect.body.text);
     match outcome {
+        Outcome::Delivered(message) if effect.body.urgent => {
+            enqueue(cx, [urgent::Flag { message: message.clone() }]).map(drop)
+        }
         Outcome::Later(_, wait) => hold_others(*wait),
         Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => hold_others(backoff(effect.attempts)),
         Outcome::Delivered(_) | Outcome::Unknown(_) => Ok(()),
@@ -156,8 +179,13 @@ fn hold_others(wait: SignedDuration) -> Result<()> {
     ledger::execute(sql, &[&(context::now() + wait)])
 }
 
-/// The text of a message that we sent.
-pub fn text_of(message: &str) -> Result<Option<String>> {
-    let sql = "SELECT body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
-    Ok(ledger::find::<Json<Message>>(sql, &[&message])?.map(|body| body.0.text))
+/// A message that we sent, with the id of its effect.
+pub struct Quoted {
+    pub effect: i64,
+    pub message: Message,
+}
+
+pub fn quoted(message_id: &str) -> Result<Option<Quoted>> {
+    let sql = "SELECT id, body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
+    Ok(ledger::find(sql, &[&message_id])?.map(|(effect, Json(message))| Quoted { effect, message }))
 }

@@ -5,6 +5,7 @@
 pub mod desktop;
 pub mod dsh;
 pub mod feishu;
+mod urgent;
 pub mod webhook;
 
 use jiff::{SignedDuration, Timestamp};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
-use crate::ledger::{self, Json, Record, Row, words};
+use crate::ledger::{self, Json, Record, Row, record, words};
 use crate::text::Lang;
 use crate::wit::host;
 use crate::wit::schedule::Lane;
@@ -23,6 +24,7 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(60);
 words! {
     pub enum Channel {
         Feishu = "feishu",
+        Urgent = "urgent",
         Webhook = "webhook",
         Desktop = "desktop",
         Dsh = "dsh",
@@ -66,7 +68,7 @@ impl Target {
 impl Channel {
     fn lane(self) -> Lane {
         match self {
-            Channel::Feishu => Lane::Feishu,
+            Channel::Feishu | Channel::Urgent => Lane::Feishu,
             Channel::Webhook => Lane::Webhook,
             Channel::Desktop => Lane::Desktop,
             Channel::Dsh => Lane::Agents,
@@ -80,10 +82,31 @@ pub fn enqueue<B: Body>(cx: &Context, bodies: impl IntoIterator<Item = B>) -> Re
     let ids = ledger::query(
         "INSERT INTO pa24.outbox (salt, channel, created_at, body)
          SELECT $1, $2, $3, body FROM unnest($4) WITH ORDINALITY AS b (body, place) ORDER BY place RETURNING id",
-        &[&format!("{:012x}", host::random() >> 16), &B::CHANNEL, &cx.now, &bodies],
+        &[&salt(), &B::CHANNEL, &cx.now, &bodies],
     )?;
     context::wake(B::CHANNEL.lane(), AT_ONCE);
     Ok(ids)
+}
+
+fn salt() -> String {
+    format!("{:012x}", host::random() >> 16)
+}
+
+record! {
+    /// What has become of an effect.
+    pub struct Fate {
+        pub channel: Channel,
+        pub state: State,
+        pub settled_at: Option<Timestamp>,
+        pub error: Option<String>,
+    }
+}
+
+pub fn fates(ids: &[i64]) -> Result<Vec<Fate>> {
+    ledger::query(
+        "SELECT channel, state, settled_at, error FROM pa24.outbox WHERE id = ANY($1) ORDER BY id",
+        &[&ids.to_vec()],
+    )
 }
 
 /// Stops trying. A try that is under way may still land, and is then recorded as delivered.

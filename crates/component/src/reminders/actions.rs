@@ -3,125 +3,114 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::plan::{Manner, Timing};
-use super::trail::{self, Entry, Event};
-use super::{COLUMNS, Reminder, ReminderId, State, messages};
-use crate::error::{Result, refuse};
-use crate::ledger::{self, Json};
+use super::explain::{self, Subject};
+use super::plan::{Timing, Wishes};
+use super::responses::{Response, Which, respond};
+use super::{Asker, ReminderId, changes, quiet, receipts, undo};
+use crate::error::Result;
 use crate::roles::{Role, Worker};
-use crate::text::say;
-use crate::tools::{self, Action, Call, Declared, Reply, Tool, at_most, declare};
+use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
 
-pub const ACTIONS: &[Declared] = &[declare::<Create>(), declare::<List>(), declare::<Cancel>()];
-const ROLES: &[Role] = &[Role::Local, Role::Worker(Worker::Reminders)];
-const LONGEST_TEXT: usize = 2_000;
+/// Declares each action with its fields, its name, whether it writes, an example, and what it does.
+macro_rules! actions {
+    ($($(#[$doc:meta])* $kind:ident $fields:tt = $name:literal, writes: $writes:literal, $example:literal, $run:expr;)*) => {
+        pub const ACTIONS: &[Declared] = &[$(declare::<$kind>()),*];
+        $(
+            $(#[$doc])*
+            #[derive(Deserialize, JsonSchema)]
+            struct $kind $fields
 
-/// Set a reminder, one-off or repeating. Needs `when`, or `rrule` and `start_at`.
-#[derive(Deserialize, JsonSchema)]
-struct Create {
-    /// What to remind of, in the owner's words, without the time.
-    text: String,
-    #[serde(flatten)]
-    timing: Timing,
+            impl Action for $kind {
+                const TOOL: Tool = Tool::Work;
+                const NAME: &str = $name;
+                const ROLES: &[Role] = &[Role::Local, Role::Worker(Worker::Reminders)];
+                const WRITES: bool = $writes;
+                const EXAMPLE: &str = $example;
+
+                fn run(self, call: &Call) -> Result<Reply> {
+                    let run: fn($kind, &Asker) -> Result<Reply> = $run;
+                    run(self, &Asker { cx: call.cx, at: call.asked_at(), lang: call.turn.as_ref().map(|turn| turn.lang) })
+                }
+            }
+        )*
+    };
 }
 
-impl Action for Create {
-    const TOOL: Tool = Tool::Work;
-    const NAME: &str = "reminder_create";
-    const ROLES: &[Role] = ROLES;
-    const EXAMPLE: &str = r#""text":"交报告","when":"明天下午3点""#;
+actions! {
+    /// Set a reminder, one-off or repeating. Needs `when`, or `rrule` and `start_at`.
+    Create {
+        /// What to remind of, in the owner's words, without the time.
+        text: String,
+        #[serde(flatten)]
+        timing: Timing,
+        #[serde(flatten)]
+        wishes: Wishes,
+    } = "reminder_create", writes: true, r#""text":"交报告","when":"明天下午3点""#,
+    |it, asker| changes::create(asker, &it.text, &it.timing, &it.wishes);
 
-    fn run(self, call: &Call) -> Result<Reply> {
-        at_most(LONGEST_TEXT, "text", &self.text)?;
-        let (cx, lang) = (call.cx, call.lang(&self.text));
-        let Some(plan) = self.timing.plan(cx, call.asked_at(), lang)? else {
-            refuse!(r#"The time is missing. Add `when`, such as "when":"明天下午3点", or `rrule` with `start_at`."#);
-        };
-        let reminder: Reminder = ledger::one(
-            &format!(
-                "INSERT INTO pa24.reminder AS r (text, schedule, manner, lang, follows_workdays, state, created_at)
-                 VALUES ($1, $2, $3, $4, $5, 'active', $6) RETURNING {COLUMNS}"
-            ),
-            &[
-                &self.text,
-                &Json(plan.schedule.clone()),
-                &Json(Manner::default()),
-                &lang,
-                &plan.schedule.follows_workdays(),
-                &cx.now,
-            ],
-        )?;
-        reminder.plan(cx, plan.from)?;
-        #[cfg(feature = "drill")]
-        crate::drill::run(&self.text);
-        let reminder = Reminder::lock(reminder.id)?;
-        let Reminder { id, text, .. } = &reminder;
-        let timing = messages::timing(cx, &reminder, &plan, lang);
-        let receipt = say!(lang, "已设提醒 {id}：{text}\n{timing}", "Reminder {id} is set: {text}\n{timing}");
-        Ok(Reply::receipt(receipt, messages::outline(cx, &reminder)))
-    }
-}
+    /// Open reminders, soonest first.
+    List {
+        /// Words of the reminder's text.
+        query: Option<String>,
+        /// Default 50.
+        limit: Option<u32>,
+        offset: Option<u32>,
+    } = "reminder_list", writes: false, "",
+    |it, asker| receipts::list(asker, it.query, it.limit.unwrap_or(50), it.offset);
 
-/// Open reminders, soonest first.
-#[derive(Deserialize, JsonSchema)]
-struct List {
-    /// Only those whose text contains this.
-    query: Option<String>,
-    /// Default 50.
-    limit: Option<u32>,
-    offset: Option<u32>,
-}
+    /// What became of a reminder, and why: due, held, sent, refused or skipped. Default: the latest ones.
+    Status {
+        /// Such as R-12.
+        id: Option<ReminderId>,
+        query: Option<String>,
+    } = "reminder_status", writes: false, r#""id":"R-12""#,
+    |it, asker| explain::explain(asker, it.id.map(Subject::Id).or(it.query.as_deref().map(Subject::Words)).unwrap_or(Subject::Latest));
 
-impl Action for List {
-    const TOOL: Tool = Tool::Work;
-    const NAME: &str = "reminder_list";
-    const ROLES: &[Role] = ROLES;
-    const WRITES: bool = false;
+    /// Change only the fields given.
+    Update {
+        id: ReminderId,
+        text: Option<String>,
+        #[serde(flatten)]
+        timing: Timing,
+        #[serde(flatten)]
+        wishes: Wishes,
+    } = "reminder_update", writes: true, r#""id":"R-12","when":"下午4点""#,
+    |it, asker| changes::update(asker, it.id, it.text, &it.timing, &it.wishes);
 
-    fn run(self, call: &Call) -> Result<Reply> {
-        let (cx, lang) = (call.cx, call.lang(""));
-        let open = "FROM pa24.reminder r WHERE state IN ('active', 'paused') AND ($1 IS NULL OR strpos(lower(text), lower($1)) > 0)";
-        let (limit, offset) = (i64::from(self.limit.unwrap_or(50).clamp(1, 500)), i64::from(self.offset.unwrap_or(0)));
-        let reminders: Vec<Reminder> = ledger::query(
-            &format!("SELECT {COLUMNS} {open} ORDER BY next_at, id LIMIT $2 OFFSET $3"),
-            &[&self.query, &limit, &offset],
-        )?;
-        let total: i64 = ledger::one(&format!("SELECT count(*) {open}"), &[&self.query])?;
-        let mut lines = vec![match total {
-            0 => say!(lang, "没有提醒。", "There are no reminders."),
-            _ => say!(lang, "共 {total} 条提醒：", "Reminders: {total}"),
-        }];
-        lines.extend(reminders.iter().map(|reminder| messages::line(cx, reminder, lang)));
-        let outlines = reminders.iter().map(|reminder| messages::outline(cx, reminder));
-        Ok(Reply::receipt(lines.join("\n"), tools::page("reminders", outlines, self.offset, total)))
-    }
-}
+    /// Mark the current occurrence done.
+    Done { id: ReminderId } = "reminder_done", writes: true, r#""id":"R-12""#,
+    |it, asker| respond(asker, it.id, Which::Current, Response::Done);
 
-/// End a reminder for good.
-#[derive(Deserialize, JsonSchema)]
-struct Cancel {
-    /// Such as R-12.
-    id: ReminderId,
-}
+    /// Put off the current occurrence, by 10 minutes or by `when`: a length or a time.
+    Snooze { id: ReminderId, when: Option<String> } = "reminder_snooze", writes: true, r#""id":"R-12","when":"半小时""#,
+    |it, asker| respond(asker, it.id, Which::Current, Response::Snooze(it.when.as_deref()));
 
-impl Action for Cancel {
-    const TOOL: Tool = Tool::Work;
-    const NAME: &str = "reminder_cancel";
-    const ROLES: &[Role] = ROLES;
-    const EXAMPLE: &str = r#""id":"R-12""#;
+    /// Skip the next occurrence, or the one on `when`.
+    Skip { id: ReminderId, when: Option<String> } = "reminder_skip", writes: true, r#""id":"R-12","when":"周五""#,
+    |it, asker| respond(asker, it.id, it.when.as_deref().map_or(Which::Next, Which::During), Response::Skip);
 
-    fn run(self, call: &Call) -> Result<Reply> {
-        let (cx, id) = (call.cx, self.id);
-        let reminder = Reminder { state: State::Cancelled, next_at: None, ..Reminder::lock(id)? };
-        ledger::execute(
-            "WITH unplanned AS (DELETE FROM pa24.occurrence WHERE reminder = $1 AND state = 'scheduled'),
-                  silenced AS (UPDATE pa24.occurrence SET ring_at = NULL WHERE reminder = $1 AND state = 'missed')
-             UPDATE pa24.reminder SET state = 'cancelled', next_at = NULL WHERE id = $1",
-            &[&id],
-        )?;
-        trail::withdraw_sends(cx, id)?;
-        trail::record(cx, &[Entry::new(id, None, Event::Cancelled)])?;
-        let receipt = say!(call.lang(&reminder.text), "已取消 {id}：{}", "Cancelled {id}: {}", reminder.text);
-        Ok(Reply::receipt(receipt, messages::outline(cx, &reminder)))
-    }
+    /// Silence it until it is resumed.
+    Pause { id: ReminderId } = "reminder_pause", writes: true, r#""id":"R-12""#,
+    |it, asker| changes::pause(asker, it.id);
+
+    /// Go on from now.
+    Resume { id: ReminderId } = "reminder_resume", writes: true, r#""id":"R-12""#,
+    |it, asker| changes::resume(asker, it.id);
+
+    /// End it for good.
+    Cancel { id: ReminderId } = "reminder_cancel", writes: true, r#""id":"R-12""#,
+    |it, asker| changes::cancel(asker, it.id);
+
+    /// Undo the last change.
+    Undo {} = "reminder_undo", writes: true, "",
+    |_, asker| undo::undo(asker);
+
+    /// Set quiet hours or leave, which hold reminders. With no field, show them.
+    SetQuiet {
+        /// Every day, such as 22:00-07:30; or off.
+        hours: Option<String>,
+        /// A span, such as 3月8日到3月12日; or off.
+        leave: Option<String>,
+    } = "quiet_set", writes: true, r#""hours":"22:00-07:30""#,
+    |it, asker| quiet::set(asker, it.hours.as_deref(), it.leave.as_deref());
 }

@@ -2,71 +2,95 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::messages::{self, Ring, Unrung};
+use super::announce::{self, Ring};
+use super::occurrence::{self, Occurrence, Stage};
+use super::quiet::Quiet;
 use super::trail::{self, Entry, Event};
-use super::{COLUMNS, Occurrence, Reminder, ReminderId, Stage, refresh, save};
+use super::{COLUMNS, Reminder};
 use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger;
-use crate::notices::{self, Notice};
-use crate::outbox::feishu::Message;
-use crate::text::Lang;
 
 const BATCH: i64 = 1_000;
 /// Later than this, a reminder is marked late.
 const ON_TIME: SignedDuration = SignedDuration::from_secs(30);
 /// Missed occurrences of one reminder that get a row each. The rest share one entry in its trail.
 const LONGEST_BACKLOG: usize = 1_000;
-const LONGEST_NOTE: usize = 100;
 const MOMENT: SignedDuration = SignedDuration::from_micros(1);
 
 /// What one pass has decided.
-#[derive(Default)]
 struct Pass<'a> {
+    cx: &'a Context,
+    quiet: Quiet,
     occurrences: Vec<Occurrence>,
     trail: Vec<Entry>,
     rings: Vec<Ring<'a>>,
 }
 
+/// Notes of what was missed or held come after all that is due, so that one note covers a whole stretch.
 pub fn fire(cx: &Context) -> Result<Option<Timestamp>> {
-    // A locked reminder is skipped, so that the timer never waits for anyone.
+    let worked = ring_due(cx)? || tell_of(cx, Stage::Missed)? || tell_of(cx, Stage::Held)?;
+    let next: Option<Timestamp> = ledger::one("SELECT min(ring_at) FROM pa24.occurrence", &[])?;
+    // A locked reminder is skipped, so that the timer never waits for anyone. It is looked at again shortly.
+    let again = if worked { AT_ONCE } else { cx.now + SignedDuration::from_millis(2) };
+    Ok(next.map(|next| if next > cx.now { next } else { again }))
+}
+
+fn ring_due(cx: &Context) -> Result<bool> {
     let due: Vec<(Reminder, Occurrence, Vec<Timestamp>)> = ledger::query(
         &format!(
-            "SELECT {COLUMNS}, o.reminder, o.due_at, o.state, o.ring_at, o.rings,
-                    ARRAY(SELECT due_at FROM pa24.occurrence WHERE reminder = o.reminder AND due_at > o.due_at)
+            "SELECT {COLUMNS}, {}, ARRAY(SELECT due_at FROM pa24.occurrence WHERE reminder = o.reminder AND due_at > o.due_at)
              FROM pa24.occurrence o JOIN pa24.reminder r ON r.id = o.reminder
-             WHERE o.ring_at <= $1 AND o.state <> 'missed'
-             ORDER BY o.ring_at, o.reminder LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED"
+             WHERE o.ring_at <= $1 AND o.state NOT IN ('missed', 'held')
+             ORDER BY o.ring_at, o.reminder LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED",
+            occurrence::COLUMNS
         ),
         &[&cx.now, &BATCH],
     )?;
     if due.is_empty() {
-        report_missed(cx)?;
-        return Ok(next_ring()?.map(|next| if next > cx.now { next } else { cx.now + SignedDuration::from_millis(2) }));
+        return Ok(false);
     }
-    let mut pass = Pass::default();
+    let mut pass = Pass::new(cx)?;
     for (reminder, occurrence, taken) in &due {
-        if pass.occurrences.len() > 4 * BATCH as usize {
-            break;
+        if pass.occurrences.len() < 4 * BATCH as usize {
+            let current = pass.catch_up(reminder, occurrence, taken);
+            pass.decide(reminder, &current);
         }
-        let current = pass.catch_up(cx, reminder, occurrence, taken);
-        pass.decide(cx, reminder, &current);
     }
-    pass.ring(cx)?;
-    save(&pass.occurrences)?;
-    trail::record(cx, &pass.trail)?;
-    refresh(due.iter().map(|(reminder, ..)| reminder.id).collect())?;
-    Ok(next_ring()?.map(|next| if next > cx.now { next } else { AT_ONCE }))
+    announce::rings(cx, &pass.rings)?;
+    pass.store()
 }
 
-fn next_ring() -> Result<Option<Timestamp>> {
-    ledger::one("SELECT min(ring_at) FROM pa24.occurrence", &[])
+/// Sends one note of the occurrences in a stage whose wait is over.
+fn tell_of(cx: &Context, stage: Stage) -> Result<bool> {
+    let waiting = "SELECT reminder FROM pa24.occurrence WHERE state = $1 AND ring_at <= $2";
+    let mut reminders =
+        Reminder::select(&format!("id IN ({waiting}) FOR NO KEY UPDATE SKIP LOCKED"), &[&stage, &cx.now])?;
+    if reminders.is_empty() {
+        return Ok(false);
+    }
+    reminders.sort_by_key(|reminder| reminder.id);
+    let sql = "state = $1 AND ring_at <= $2 AND reminder = ANY($3) ORDER BY reminder, due_at";
+    let occurrences = Occurrence::select(sql, &[&stage, &cx.now, &ledger::column(&reminders, |reminder| reminder.id)])?;
+    let mut pass = Pass::new(cx)?;
+    for group in occurrences.chunk_by(|one, other| one.reminder == other.reminder) {
+        if let Ok(index) = reminders.binary_search_by_key(&group[0].reminder, |reminder| reminder.id) {
+            pass.release(&reminders[index], group);
+        }
+    }
+    pass.rings.sort_by_key(|ring| ring.due_at);
+    announce::note(cx, &pass.rings)?;
+    pass.store()
 }
 
 impl<'a> Pass<'a> {
+    fn new(cx: &'a Context) -> Result<Pass<'a>> {
+        Ok(Pass { cx, quiet: Quiet::load()?, occurrences: Vec::new(), trail: Vec::new(), rings: Vec::new() })
+    }
+
     /// Plans the series' next occurrence, and returns its latest due one. Any before that are missed.
-    fn catch_up(&mut self, cx: &Context, reminder: &Reminder, due: &Occurrence, taken: &[Timestamp]) -> Occurrence {
-        let (schedule, mut current) = (&reminder.schedule.0, due.clone());
+    fn catch_up(&mut self, reminder: &Reminder, due: &Occurrence, taken: &[Timestamp]) -> Occurrence {
+        let (cx, schedule, mut current) = (self.cx, &reminder.schedule.0, due.clone());
         if due.stage != Stage::Scheduled || !schedule.repeats() {
             return current;
         }
@@ -83,76 +107,77 @@ impl<'a> Pass<'a> {
                 self.occurrences.extend(after(cx.now).next().map(|at| Occurrence::scheduled(reminder.id, at)));
                 break;
             }
-            self.miss(cx, &std::mem::replace(&mut current, Occurrence::scheduled(reminder.id, at)));
+            self.miss(&std::mem::replace(&mut current, Occurrence::scheduled(reminder.id, at)));
         }
         current
     }
 
-    fn decide(&mut self, cx: &Context, reminder: &'a Reminder, due: &Occurrence) {
+    fn decide(&mut self, reminder: &'a Reminder, due: &Occurrence) {
+        let (cx, manner) = (self.cx, &reminder.manner.0);
         let late_by = cx.now.duration_since(due.ring_at.unwrap_or(cx.now));
-        if late_by > reminder.manner.0.lateness_limit().max(ON_TIME) {
-            return self.miss(cx, due);
+        if late_by > manner.lateness_limit().max(ON_TIME) {
+            return self.miss(due);
         }
-        self.occurrences.push(Occurrence { rings: due.rings + 1, ..due.then(Stage::Rung, None) });
-        self.rings.push(Ring { reminder, due_at: due.due_at, late: late_by > ON_TIME });
+        // The owner chose the end of a snooze.
+        if let Some(until) = self.quiet.holds(cx, reminder, cx.now).filter(|_| due.stage != Stage::Snoozed) {
+            self.occurrences.push(due.then(Stage::Held, Some(until)));
+            return self
+                .trail
+                .push(Entry { until: Some(until), ..Entry::new(reminder.id, Some(due.due_at), Event::Held) });
+        }
+        let rung = self.rung(reminder, due);
+        let (event, count) = match due.stage {
+            Stage::Rung => (Event::Nagged, rung.rings.into()),
+            _ if late_by > ON_TIME => (Event::RangLate, 1),
+            _ => (Event::Rang, 1),
+        };
+        let urgent = event == Event::Nagged && rung.nags_left == 0 && manner.nag.is_some_and(|nag| nag.urgent);
+        self.rings.push(Ring { reminder, due_at: due.due_at, event, count, urgent });
+        self.occurrences.push(rung);
+    }
+
+    /// An occurrence after it rings, with the time of its next nag if it has one left.
+    fn rung(&self, reminder: &Reminder, due: &Occurrence) -> Occurrence {
+        let nag = reminder.manner.0.nag;
+        let is_nag = due.nags_left > 0 && due.stage != Stage::Snoozed;
+        let nags_left = nag.map_or(0, |nag| if is_nag { due.nags_left - 1 } else { nag.times as i32 });
+        let again =
+            nag.filter(|_| nags_left > 0).map(|nag| self.cx.now + SignedDuration::from_mins(nag.minutes.into()));
+        Occurrence { rings: due.rings + 1, nags_left, ..due.then(Stage::Rung, again) }
     }
 
     /// It keeps a time until the owner has been told.
-    fn miss(&mut self, cx: &Context, due: &Occurrence) {
-        self.occurrences.push(due.then(Stage::Missed, Some(cx.now)));
+    fn miss(&mut self, due: &Occurrence) {
+        self.occurrences.push(due.then(Stage::Missed, Some(self.cx.now)));
         self.trail.push(Entry::new(due.reminder, Some(due.due_at), Event::Missed));
     }
 
-    fn ring(&mut self, cx: &Context) -> Result<()> {
-        let Some(first) = self.rings.first() else { return Ok(()) };
-        let feishu = to_feishu(cx, || messages::rings(cx, &self.rings), first.reminder.lang)?;
-        let notices: Vec<_> =
-            self.rings.iter().map(|ring| Notice { text: ring.notice(cx), due_at: ring.due_at }).collect();
-        for (ring, local) in self.rings.iter().zip(notices::raise_all(cx, &notices)?) {
-            let event = if ring.late { Event::RangLate } else { Event::Rang };
-            self.trail.push(Entry {
-                local: Some(local),
-                feishu,
-                ..Entry::new(ring.reminder.id, Some(ring.due_at), event)
-            });
+    /// Gives one reminder's missed or held occurrences a line in the note, unless it is still a quiet time.
+    fn release(&mut self, reminder: &'a Reminder, group: &[Occurrence]) {
+        let (cx, Some((last, earlier))) = (self.cx, group.split_last()) else { return };
+        let held = last.stage == Stage::Held;
+        let until =
+            self.quiet.holds(cx, reminder, cx.now).filter(|_| held).or_else(|| self.quiet.hours_end(cx, cx.now));
+        if until.is_some() {
+            return self.occurrences.extend(group.iter().map(|one| one.then(one.stage, until)));
         }
-        Ok(())
+        if held {
+            self.occurrences
+                .extend(earlier.iter().map(|one| Occurrence { rings: one.rings + 1, ..one.then(Stage::Rung, None) }));
+            self.occurrences.push(self.rung(reminder, last));
+        } else {
+            self.occurrences.extend(group.iter().map(|one| one.then(Stage::Missed, None)));
+        }
+        let event = if held { Event::Released } else { Event::Reported };
+        self.rings.push(Ring { reminder, due_at: last.due_at, event, count: group.len() as i64, urgent: false });
     }
-}
 
-fn to_feishu(cx: &Context, text: impl FnOnce() -> String, lang: Lang) -> Result<Option<i64>> {
-    cx.settings().feishu_owner().map(|_| Message::new(None, &text(), lang).enqueue(cx)).transpose()
-}
-
-/// Runs when nothing else is due, so that one note covers a whole downtime.
-fn report_missed(cx: &Context) -> Result<()> {
-    let missed: Vec<(ReminderId, Timestamp, i64)> = ledger::query(
-        "WITH locked AS (
-             SELECT id FROM pa24.reminder
-             WHERE id IN (SELECT reminder FROM pa24.occurrence WHERE state = 'missed' AND ring_at <= $1)
-             FOR NO KEY UPDATE SKIP LOCKED),
-         told AS (
-             UPDATE pa24.occurrence SET ring_at = NULL
-             WHERE state = 'missed' AND ring_at <= $1 AND reminder IN (SELECT id FROM locked) RETURNING reminder, due_at)
-         SELECT reminder, max(due_at), count(*) FROM told GROUP BY 1 ORDER BY 2, 1",
-        &[&cx.now],
-    )?;
-    if missed.is_empty() {
-        return Ok(());
+    fn store(self) -> Result<bool> {
+        occurrence::save(&self.occurrences)?;
+        if !self.trail.is_empty() {
+            trail::record(self.cx, &self.trail)?;
+        }
+        occurrence::refresh(ledger::column(&self.occurrences, |occurrence| occurrence.reminder))?;
+        Ok(true)
     }
-    let listed = missed
-        .iter()
-        .take(LONGEST_NOTE)
-        .map(|&(id, last_due, count)| Ok(Unrung { reminder: Reminder::lock(id)?, last_due, count }));
-    let listed = listed.collect::<Result<Vec<_>>>()?;
-    let text = messages::missed(cx, &listed, missed.len() as i64);
-    let feishu = to_feishu(cx, || text.clone(), listed[0].reminder.lang)?;
-    let local = notices::raise_all(cx, &[Notice { text, due_at: cx.now }])?.pop();
-    let entries = missed.iter().map(|&(id, last_due, _)| Entry {
-        local,
-        feishu,
-        ..Entry::new(id, Some(last_due), Event::Reported)
-    });
-    trail::record(cx, &entries.collect::<Vec<_>>())?;
-    refresh(missed.iter().map(|(id, ..)| *id).collect())
 }

@@ -3,22 +3,33 @@
 //! Whoever changes a reminder or its occurrences locks the reminder's row first.
 
 mod actions;
+mod announce;
+mod card;
+mod changes;
+pub mod chat;
+mod explain;
 mod fire;
-mod messages;
+pub mod focus;
+mod occurrence;
 mod plan;
+pub mod promise;
+mod quiet;
+mod receipts;
+mod responses;
 mod trail;
+mod undo;
 
 use jiff::Timestamp;
 use pa24_time::Schedule;
 
 pub use actions::ACTIONS;
+pub use card::{brought_up_to_date, press};
 pub use fire::fire;
 
-use crate::context::{self, Context};
-use crate::error::{Result, refuse};
-use crate::ledger::{self, Id, Json, record, words};
-use crate::text::Lang;
-use crate::wit::schedule::Lane;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::ledger::{self, Id, Json, Param, record, words};
+use crate::text::{Lang, say};
 use plan::Manner;
 
 pub type ReminderId = Id<'R'>;
@@ -29,22 +40,6 @@ words! {
         Paused = "paused",
         Finished = "finished",
         Cancelled = "cancelled",
-    }
-}
-
-words! {
-    /// The state of an occurrence.
-    enum Stage {
-        Scheduled = "scheduled",
-        Snoozed = "snoozed",
-        /// It came due in quiet hours or on leave, and waits for their end.
-        Held = "held",
-        /// It was found too late to ring.
-        Missed = "missed",
-        Rung = "rung",
-        Done = "done",
-        Skipped = "skipped",
-        Withdrawn = "withdrawn",
     }
 }
 
@@ -60,91 +55,62 @@ record! {
     }
 }
 const COLUMNS: &str = "r.id, r.text, r.schedule, r.manner, r.lang, r.state, r.next_at";
-
-record! {
-    #[derive(Clone)]
-    struct Occurrence {
-        reminder: ReminderId,
-        due_at: Timestamp,
-        stage: Stage,
-        ring_at: Option<Timestamp>,
-        rings: i32,
-    }
-}
+const OPEN: &str = "state IN ('active', 'paused')";
 
 impl Reminder {
-    fn lock(id: ReminderId) -> Result<Reminder> {
-        match ledger::find(&format!("SELECT {COLUMNS} FROM pa24.reminder r WHERE id = $1 FOR NO KEY UPDATE"), &[&id])? {
-            Some(reminder) => Ok(reminder),
-            None => refuse!("There is no reminder {id}. The action `reminder_list` shows their ids."),
-        }
+    /// `clauses` is what follows `WHERE`.
+    fn select(clauses: &str, params: &[&dyn Param]) -> Result<Vec<Reminder>> {
+        ledger::query(&format!("SELECT {COLUMNS} FROM pa24.reminder r WHERE {clauses}"), params)
     }
 
-    /// Replaces the planned occurrence with the first from `from` on that has not been dealt with.
-    fn plan(&self, cx: &Context, from: Timestamp) -> Result<()> {
-        let taken: Vec<Timestamp> = ledger::query(
-            "WITH unplanned AS (DELETE FROM pa24.occurrence WHERE reminder = $1 AND state = 'scheduled' AND ring_at IS NOT NULL)
-             SELECT due_at FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND state <> 'scheduled'",
-            &[&self.id, &from],
-        )?;
-        let next = self.schedule.0.since(from, cx.workdays()).find(|next| !taken.contains(&next.at));
-        save(&Vec::from_iter(next.map(|next| Occurrence::scheduled(self.id, next.at))))?;
-        refresh(vec![self.id])
+    fn lock(id: ReminderId) -> Result<Option<Reminder>> {
+        Ok(Reminder::select("id = $1 FOR NO KEY UPDATE", &[&id])?.pop())
+    }
+
+    /// Stores the text, the schedule, the manner and the state.
+    fn store(&self) -> Result<()> {
+        ledger::execute(
+            "UPDATE pa24.reminder SET text = $2, schedule = $3, manner = $4, state = $5, follows_workdays = $6 WHERE id = $1",
+            &[&self.id, &self.text, &self.schedule, &self.manner, &self.state, &self.schedule.0.follows_workdays()],
+        )
     }
 }
 
-impl Occurrence {
-    fn scheduled(reminder: ReminderId, due_at: Timestamp) -> Occurrence {
-        Occurrence { reminder, due_at, stage: Stage::Scheduled, ring_at: Some(due_at), rings: 0 }
-    }
-
-    fn then(&self, stage: Stage, ring_at: Option<Timestamp>) -> Occurrence {
-        Occurrence { stage, ring_at, ..self.clone() }
-    }
+/// Who asks for something, whether by a tool call, a chat line or a button.
+struct Asker<'a> {
+    cx: &'a Context,
+    /// When they asked.
+    at: Timestamp,
+    /// None to answer in the language of the reminder.
+    lang: Option<Lang>,
 }
 
-/// Writes occurrences, new or changed, and aims the timer at them. `refresh` must follow.
-fn save(occurrences: &[Occurrence]) -> Result<()> {
-    fn column<T>(occurrences: &[Occurrence], field: fn(&Occurrence) -> T) -> Vec<T> {
-        occurrences.iter().map(field).collect()
+impl Asker<'_> {
+    fn lang(&self, words: &str) -> Lang {
+        self.lang.unwrap_or_else(|| self.cx.language(words))
     }
-    if let Some(first) = occurrences.iter().filter_map(|occurrence| occurrence.ring_at).min() {
-        context::wake(Lane::Timer, first);
-    }
-    ledger::execute(
-        "INSERT INTO pa24.occurrence (reminder, due_at, state, ring_at, rings) SELECT * FROM unnest($1, $2, $3, $4, $5)
-         ON CONFLICT (reminder, due_at) DO UPDATE SET state = excluded.state, ring_at = excluded.ring_at, rings = excluded.rings",
-        &[
-            &column(occurrences, |o| o.reminder),
-            &column(occurrences, |o| o.due_at),
-            &column(occurrences, |o| o.stage),
-            &column(occurrences, |o| o.ring_at),
-            &column(occurrences, |o| o.rings),
-        ],
-    )
-}
 
-/// Brings reminders in line with their occurrences: one that has nothing left to ring is finished.
-fn refresh(ids: Vec<ReminderId>) -> Result<()> {
-    ledger::execute(
-        "UPDATE pa24.reminder r SET (next_at, state) = (
-             SELECT min(ring_at), CASE WHEN r.state IN ('paused', 'cancelled') THEN r.state
-                                       WHEN min(ring_at) IS NULL THEN 'finished' ELSE 'active' END
-             FROM pa24.occurrence WHERE reminder = r.id AND ring_at IS NOT NULL)
-         WHERE id = ANY($1)",
-        &[&ids],
-    )
+    fn lang_for(&self, reminder: &Reminder) -> Lang {
+        self.lang.or(self.cx.settings().language.fixed()).unwrap_or(reminder.lang)
+    }
+
+    fn lock(&self, id: ReminderId) -> Result<Reminder> {
+        Reminder::lock(id)?.ok_or_else(|| {
+            Error::Refused(say!(
+                self.lang.unwrap_or(Lang::En),
+                "没有 {id} 这条提醒。提醒列表里有各条的编号。",
+                "There is no reminder {id}. The list of reminders shows their ids."
+            ))
+        })
+    }
 }
 
 /// Plans again the reminders that depend on the workday table, which may have changed.
 pub fn follow_workdays(cx: &Context) -> Result<()> {
-    let sql =
-        format!("SELECT {COLUMNS} FROM pa24.reminder r WHERE follows_workdays AND state = 'active' FOR NO KEY UPDATE");
-    for reminder in ledger::query::<Reminder>(&sql, &[])? {
-        let sql = "SELECT min(due_at) FROM pa24.occurrence WHERE reminder = $1 AND state = 'scheduled' AND ring_at IS NOT NULL";
-        // One that is already due is left for the timer, which plans the next from the new table.
-        if ledger::one::<Option<Timestamp>>(sql, &[&reminder.id])?.is_some_and(|planned| planned > cx.now) {
-            reminder.plan(cx, cx.now)?;
+    for reminder in Reminder::select("follows_workdays AND state = 'active' FOR NO KEY UPDATE", &[])? {
+        if occurrence::planned(reminder.id)?.is_some() {
+            occurrence::plan_again(cx, &reminder)?;
+            occurrence::refresh(vec![reminder.id])?;
         }
     }
     Ok(())
@@ -152,5 +118,5 @@ pub fn follow_workdays(cx: &Context) -> Result<()> {
 
 /// How many reminders are open, and when the next one rings.
 pub fn outlook() -> Result<(i64, Option<Timestamp>)> {
-    ledger::one("SELECT count(*), min(next_at) FROM pa24.reminder WHERE state IN ('active', 'paused')", &[])
+    ledger::one(&format!("SELECT count(*), min(next_at) FROM pa24.reminder WHERE {OPEN}"), &[])
 }

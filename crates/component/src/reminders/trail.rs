@@ -5,18 +5,29 @@ use jiff::Timestamp;
 use super::ReminderId;
 use crate::context::Context;
 use crate::error::Result;
-use crate::ledger::{self, words};
-use crate::notices::Raised;
+use crate::ledger::{self, column, words};
+use crate::notices::{self, NoticeId, Raised};
 use crate::outbox;
 
 words! {
     pub enum Event {
+        Created = "created",
+        Updated = "updated",
+        Paused = "paused",
+        Resumed = "resumed",
+        Cancelled = "cancelled",
+        Undone = "undone",
         Rang = "rang",
         RangLate = "rang_late",
+        Nagged = "nagged",
+        Held = "held",
+        Released = "released",
         Missed = "missed",
         /// The owner was told of occurrences that were missed.
         Reported = "reported",
-        Cancelled = "cancelled",
+        Done = "done",
+        Snoozed = "snoozed",
+        Skipped = "skipped",
     }
 }
 
@@ -37,9 +48,6 @@ impl Entry {
 }
 
 pub fn record(cx: &Context, entries: &[Entry]) -> Result<()> {
-    fn column<T>(entries: &[Entry], field: fn(&Entry) -> T) -> Vec<T> {
-        entries.iter().map(field).collect()
-    }
     ledger::execute(
         "INSERT INTO pa24.trail (at, reminder, due_at, event, until, notice, webhook, desktop, feishu)
          SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9)",
@@ -57,13 +65,21 @@ pub fn record(cx: &Context, entries: &[Entry]) -> Result<()> {
     )
 }
 
-/// Withdraws the reminder's sends that have not gone, except those that also carry another reminder.
-pub fn withdraw_sends(cx: &Context, reminder: ReminderId) -> Result<()> {
-    let ids = ledger::query(
-        "SELECT o.id FROM pa24.trail t JOIN pa24.outbox o ON o.id IN (t.feishu, t.webhook)
-         WHERE t.reminder = $1 AND o.next_try_at IS NOT NULL AND t.event <> 'reported'
-         AND NOT EXISTS (SELECT FROM pa24.trail WHERE feishu = o.id AND reminder <> $1)",
-        &[&reminder],
+/// The owner has dealt with one occurrence, or with all: its notices are read, and its sends that have not gone
+/// are withdrawn. What also carries another reminder stays.
+pub fn call_off(cx: &Context, reminder: ReminderId, due_at: Option<Timestamp>) -> Result<()> {
+    let rows: Vec<(Option<NoticeId>, Option<i64>, Option<i64>)> = ledger::query(
+        "SELECT CASE WHEN alone THEN notice END, CASE WHEN alone THEN webhook END,
+                CASE WHEN NOT EXISTS (SELECT FROM pa24.trail WHERE feishu = t.feishu AND reminder <> $1) THEN feishu END
+         FROM pa24.trail t, LATERAL (SELECT event NOT IN ('released', 'reported')) own (alone)
+         WHERE reminder = $1 AND notice IS NOT NULL AND ($2 IS NULL OR due_at = $2)",
+        &[&reminder, &due_at],
     )?;
-    outbox::withdraw(cx, ids)
+    notices::mark_read(cx, rows.iter().filter_map(|row| row.0).collect())?;
+    outbox::withdraw(cx, rows.iter().flat_map(|row| [row.1, row.2]).flatten().collect())
+}
+
+/// The occurrences that a message to Feishu carried, in its order.
+pub fn carried_by(effect: i64) -> Result<Vec<(ReminderId, Option<Timestamp>)>> {
+    ledger::query("SELECT reminder, due_at FROM pa24.trail WHERE feishu = $1 ORDER BY id", &[&effect])
 }

@@ -1,11 +1,12 @@
 //! How a turn ends, and what the owner is told. Receipts come from the ledger, ahead of the model's own words.
 
-use super::Turn;
+use super::{Turn, briefing};
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::jobs::{self, State};
 use crate::ledger;
 use crate::outbox;
+use crate::reminders::promise;
 use crate::text::{excerpt, say};
 use crate::tools::{self, Made};
 use crate::wit::api::{Ending, TurnEnd};
@@ -47,12 +48,18 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     context::wake(Lane::Agents, AT_ONCE);
     let calls = tools::calls_of(turn.id)?;
     let stopped_by_owner = turn.state == "stopping";
+    let checked = match fate {
+        Fate::Completed(reply) if !calls.iter().any(promise::keeps) => promise::without_empty_promises(cx, reply)?,
+        _ => None,
+    };
     // Trying again is safe only while nothing has been done. A job that was cut off is never rerun.
     if !stopped_by_owner && turn.tries < TRIES && !calls.iter().any(|call| call.writes) {
         match fate {
             Fate::Failed(cause) => return wait_for_model(cx, turn, cause),
-            Fate::CutOff if turn.job.is_none() => {
-                return ledger::execute("UPDATE pa24.turn SET state = 'queued' WHERE id = $1", &[&turn.id]);
+            Fate::CutOff if turn.job.is_none() => return queue_again(turn),
+            Fate::Completed(_) if checked.is_some() && turn.tries < TRIES - 1 => {
+                briefing::add(&turn.session, promise::CORRECTION)?;
+                return queue_again(turn);
             }
             _ => {}
         }
@@ -61,6 +68,10 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     if stopped_by_owner {
         return Ok(());
     }
+    // After a delegation the promise was only early: the worker's receipt follows.
+    let retraction = (!calls.iter().any(jobs::is_delegation)).then(|| promise::retraction(turn.lang));
+    let corrected = checked.map(|rest| format!("{rest}\n{}", retraction.unwrap_or_default()));
+    let fate = corrected.as_deref().map_or(fate, |reply| Fate::Completed(reply.trim()));
     let report = report(turn, &calls, &fate);
     if let Some(job) = turn.job {
         let state = match fate {
@@ -74,6 +85,23 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
         jobs::conclude(cx, job, state, &report, &turn.target.0)?;
     }
     if report.is_empty() { Ok(()) } else { turn.answer(cx, &report) }
+}
+
+fn queue_again(turn: &Turn) -> Result<()> {
+    ledger::execute("UPDATE pa24.turn SET state = 'queued' WHERE id = $1", &[&turn.id])
+}
+
+/// In the owner's own session a reply is on the page as it is written, so an empty promise is put right at once
+/// instead: by the model if it will, and otherwise by us.
+pub fn review(cx: &Context, session: &str, reply: &str, call_ids: Vec<String>, again: bool) -> Result<Option<String>> {
+    if promise::without_empty_promises(cx, reply)?.is_none() {
+        return Ok(None);
+    }
+    match tools::calls_by_id(session, call_ids)?.iter().any(|call| promise::keeps(call) || jobs::is_delegation(call)) {
+        true => Ok(None),
+        false if again => outbox::dsh::tell(cx, session, &promise::retraction(cx.language(reply))).map(|()| None),
+        false => Ok(Some(promise::CORRECTION.into())),
+    }
 }
 
 /// Empty only when the work went on to a worker, whose result will be the answer.

@@ -10,7 +10,7 @@ mod manifest;
 
 use jiff::{SignedDuration, Timestamp};
 
-pub use ending::turn_ended;
+pub use ending::{review, turn_ended};
 pub use lane::work;
 pub use manifest::{feishu_session, manifest};
 
@@ -124,4 +124,8 @@ fn mark_lost(at: Timestamp, live: Vec<String>) -> Result<()> {
 /// How many turns wait, and how many of them for the model.
 pub fn waiting() -> Result<(i64, i64)> {
     ledger::one("SELECT count(*), count(*) FILTER (WHERE setbacks > 0) FROM pa24.turn WHERE state = 'queued'", &[])
+}
+
+pub fn any_open() -> Result<bool> {
+    ledger::one("SELECT EXISTS (SELECT FROM pa24.turn WHERE state <> 'ended')", &[])
 }

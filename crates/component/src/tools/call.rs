@@ -93,3 +93,10 @@ record! {
 pub fn calls_of(turn: i64) -> Result<Vec<Made>> {
     ledger::query("SELECT action, writes, receipt FROM pa24.call WHERE turn = $1 ORDER BY id", &[&turn])
 }
+
+pub fn calls_by_id(session: &str, call_ids: Vec<String>) -> Result<Vec<Made>> {
+    ledger::query(
+        "SELECT action, writes, receipt FROM pa24.call WHERE session = $1 AND call_id = ANY($2)",
+        &[&session, &call_ids],
+    )
+}

@@ -41,6 +41,11 @@ pub async fn health(home: &Home) -> Result<Value> {
     Ok(serde_json::from_str(&ask(&server, "pa24_maintenance", r#"{"action":"health"}"#, &None).await?)?)
 }
 
+pub async fn say(home: &Home, line: &str) -> Result<Value> {
+    let answer = socket::connect(home).await?.request("say", json!({ "line": line })).await;
+    Ok(serde_json::from_str(answer.map_err(Failure::into_error)?.as_str().unwrap_or_default())?)
+}
+
 async fn ask(server: &Peer, tool: &str, arguments: &str, role: &Option<String>) -> Result<String> {
     let request = json!({ "tool": tool, "arguments": arguments, "caller": { "role": role } });
     let answer = server.request("call", request).await.map_err(Failure::into_error)?;

@@ -57,6 +57,12 @@ enum Command {
         #[arg(long)]
         role: Option<String>,
     },
+    /// Say a chat line to the assistant, without a model
+    Say {
+        /// Such as 10分钟后提醒我喝水
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
     /// Show when a phrase or a rule occurs; needs no server
     When(When),
     #[command(hide = true)]
@@ -115,14 +121,15 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
             let clock = manual_clock.map_or(Clock::System, Clock::manual);
             crate::serve::serve(&Artifact::new(component)?, Home::find()?, clock, until_stdin_closes).await
         }
-        Command::Status => report(&call::health(&Home::find()?).await?, json),
+        Command::Status => report(&call::health(&Home::find()?).await?, "summary", json),
         Command::Doctor => doctor::doctor(without_server(component)?, json).await,
         Command::Tools { role } => tools(without_server(component)?, &role, json).await,
         Command::Call { tool, arguments, role } => call::call(&Home::find()?, &tool, &arguments, role).await,
+        Command::Say { text } => report(&call::say(&Home::find()?, &text).await?, "reply", json),
         Command::When(when) => {
             let (shim, arguments) = (without_server(component)?, serde_json::to_string(&when)?);
             let output = export!(shim.call_when(&arguments)).await.map_err(Failure::into_error)?;
-            report(&serde_json::from_str(&output)?, json)
+            report(&serde_json::from_str(&output)?, "summary", json)
         }
         Command::Manifest => {
             let shim = without_server(component)?;
@@ -154,9 +161,9 @@ async fn tools(shim: Arc<Shim>, name: &str, json: bool) -> Result<()> {
     print(tools.collect::<Result<Value>>()?)
 }
 
-/// Prints a result of the component whole, or its `summary` for people.
-fn report(result: &Value, json: bool) -> Result<()> {
-    if json { print(result) } else { print(result["summary"].as_str().unwrap_or_default()) }
+/// Prints a result of the component whole, or only its field for people.
+fn report(result: &Value, field: &str, json: bool) -> Result<()> {
+    if json { print(result) } else { print(result[field].as_str().unwrap_or_default()) }
 }
 
 /// Unlike `println!`, this does not panic when the reader has gone.

@@ -96,6 +96,11 @@ impl Host for Call {
         Ok(send.await.map(|wire::Sent { message, chat }| Sent { message, chat }))
     }
 
+    async fn urge(&mut self, message: String, user: String) -> wasmtime::Result<Result<(), Error>> {
+        self.before_network()?;
+        Ok(async { Ok(self.shim.feishu.client()?.urge(&message, &user).await?) }.await)
+    }
+
     async fn history(&mut self, chat: String, since: i64) -> wasmtime::Result<Result<Vec<Message>, Error>> {
         self.before_network()?;
         let read = async { Ok(self.shim.feishu.client()?.history(&chat, since).await?) };

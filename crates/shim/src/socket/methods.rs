@@ -16,6 +16,8 @@ use crate::wit::api::{Caller, Failure, TurnEnd};
 #[serde(tag = "method", content = "params", rename_all = "snake_case")]
 enum Method {
     Call { tool: String, arguments: String, caller: Caller },
+    Say { line: String },
+    Review { session: String, reply: String, call_ids: Vec<String>, again: bool },
     Attach { version: String, live: Vec<String> },
     TurnContext { session: String },
     TurnEnded(TurnEnd),
@@ -29,6 +31,10 @@ pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: 
         .map_err(|error| Failure::Refused(format!("bad request for pa24 {VERSION}: {error}")))?;
     Ok(match method {
         Method::Call { tool, arguments, caller } => json!(export!(shim.call_call(&tool, &arguments, &caller)).await?),
+        Method::Say { line } => json!(export!(shim.call_say(&line)).await?),
+        Method::Review { session, reply, call_ids, again } => {
+            json!(export!(shim.call_review(&session, &reply, &call_ids, again)).await?)
+        }
         Method::Attach { version, .. } if version != VERSION => {
             return Err(Failure::Refused(format!(
                 "the plugin is version {version} but the running pa24 is {VERSION}; restart `pa24 serve` from the \

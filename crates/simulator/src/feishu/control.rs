@@ -52,6 +52,7 @@ pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
         "connects": tenant.sockets.connects,
         "pings": tenant.sockets.pings,
         "sent": tenant.outbound.sent,
+        "urgent": tenant.outbound.urgent,
         "acks": tenant.pushes.acks,
         "calls": tenant.calls,
     }))

@@ -11,10 +11,11 @@ mod frame;
 mod history;
 mod send;
 mod socket;
+mod urgent;
 
 use std::net::SocketAddr;
 
-use axum::routing::{get, post};
+use axum::routing::{get, patch, post};
 use axum::{Router, middleware};
 
 use crate::http::Shared;
@@ -55,6 +56,7 @@ pub fn routes(address: SocketAddr) -> Router {
     let feishu = Shared::new(Tenant { host: address.to_string(), ..Tenant::default() });
     let with_tenant_token = Router::new()
         .route("/open-apis/im/v1/messages", post(send::send).get(history::list))
+        .route("/open-apis/im/v1/messages/{id}/urgent_app", patch(urgent::flag))
         .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token));
     with_tenant_token
         .route("/open-apis/auth/v3/tenant_access_token/internal", post(auth::issue_tenant_token))

@@ -22,6 +22,8 @@ const UUID_LIFE_MS: i64 = 3_600_000;
 #[derive(Default)]
 pub struct Outbound {
     pub sent: Vec<Sent>,
+    /// Each urgent flag: its message and its person.
+    pub urgent: Vec<Value>,
     /// The message that each uuid made.
     pub uuids: HashMap<String, Message>,
 }

@@ -161,7 +161,8 @@ CREATE TABLE pa24.occurrence (
         CHECK (state IN ('scheduled', 'snoozed', 'held', 'missed', 'rung', 'done', 'skipped', 'withdrawn')),
     -- When the timer must next look at it.
     ring_at timestamptz,
-    rings integer NOT NULL DEFAULT 0,
+    rings integer NOT NULL,
+    nags_left integer NOT NULL,
     PRIMARY KEY (reminder, due_at),
     CONSTRAINT waiting_has_a_time CHECK (state NOT IN ('scheduled', 'snoozed', 'held') OR ring_at IS NOT NULL),
     CONSTRAINT closed_is_silent CHECK (state NOT IN ('done', 'skipped', 'withdrawn') OR ring_at IS NULL)
@@ -171,7 +172,7 @@ CREATE INDEX occurrence_live ON pa24.occurrence (reminder, ring_at) WHERE ring_a
 
 -- What happened to each reminder, and through which effects.
 CREATE TABLE pa24.trail (
-    id bigint GENERATED ALWAYS AS IDENTITY,
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     reminder bigint NOT NULL,
     due_at timestamptz,
     at timestamptz NOT NULL,
@@ -180,7 +181,28 @@ CREATE TABLE pa24.trail (
     notice bigint,
     feishu bigint,
     webhook bigint,
-    desktop bigint,
-    PRIMARY KEY (reminder, id)
+    desktop bigint
 );
+CREATE INDEX trail_by_reminder ON pa24.trail (reminder, id);
 CREATE INDEX trail_by_message ON pa24.trail (feishu) WHERE feishu IS NOT NULL;
+
+-- Quiet hours and leave. At most one row.
+CREATE TABLE pa24.quiet (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    value jsonb NOT NULL
+);
+
+-- The latest changes, each with what undoes it.
+CREATE TABLE pa24.change (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL,
+    receipt text NOT NULL,
+    undo jsonb NOT NULL
+);
+
+-- The reminders that the latest messages were about, for a short reply such as "done".
+CREATE TABLE pa24.focus (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at timestamptz NOT NULL,
+    items jsonb NOT NULL
+);

@@ -1,0 +1,127 @@
+//! Brings occurrences to the owner: one message in Feishu for all that are due together, and local notices.
+
+use jiff::Timestamp;
+
+use super::trail::{self, Entry, Event};
+use super::{Reminder, card, focus};
+use crate::context::Context;
+use crate::error::Result;
+use crate::notices::{self, Notice, Raised};
+use crate::outbox::feishu::Message;
+use crate::text::{Lang, excerpt, say};
+
+/// Lines in a note of what was held or missed. The rest are counted.
+const LONGEST_NOTE: usize = 100;
+
+pub struct Ring<'a> {
+    pub reminder: &'a Reminder,
+    pub due_at: Timestamp,
+    pub event: Event,
+    /// For a nag, which ring this is. In a note, how many occurrences the line stands for.
+    pub count: i64,
+    pub urgent: bool,
+}
+
+impl Ring<'_> {
+    /// What is unusual about it, if anything.
+    fn mark(&self) -> Option<String> {
+        let (lang, count) = (self.reminder.lang, self.count);
+        match self.event {
+            Event::RangLate => Some(say!(lang, "迟到，原定 ", "late; it was due ")),
+            Event::Nagged => Some(say!(lang, "第 {count} 次提醒，原定 ", "ring {count}; it was due ")),
+            _ if count > 1 => Some(say!(lang, "共 {count} 次，最近 ", "{count} times, last ")),
+            _ => None,
+        }
+    }
+
+    /// The owner's words as given.
+    fn notice(&self, cx: &Context) -> Notice {
+        let Reminder { text, lang, .. } = self.reminder;
+        let marked = |mark| say!(*lang, "{text}（{mark}{}）", "{text} ({mark}{})", cx.show(self.due_at, *lang));
+        Notice { text: self.mark().map_or_else(|| text.clone(), marked), due_at: self.due_at }
+    }
+
+    /// The time is always there, since a message can also be held up on its way.
+    fn footer(&self, cx: &Context) -> String {
+        format!(
+            "{}{} · {}",
+            self.mark().unwrap_or_default(),
+            cx.show(self.due_at, self.reminder.lang),
+            self.reminder.id
+        )
+    }
+}
+
+/// Each gets a local notice of its own.
+pub fn rings(cx: &Context, rings: &[Ring]) -> Result<()> {
+    let Some(first) = rings.first() else { return Ok(()) };
+    let lang = first.reminder.lang;
+    let feishu = to_feishu(cx, rings, lang, || match rings {
+        [only] => (None, vec![format!("⏰ {}\n{}", only.reminder.text, only.footer(cx))]),
+        _ => {
+            let items =
+                (1..).zip(rings).map(|(number, ring)| format!("{number}. {}\n{}", ring.reminder.text, ring.footer(cx)));
+            (Some(say!(lang, "⏰ {} 条提醒", "⏰ {} reminders", rings.len())), items.collect())
+        }
+    })?;
+    let notices: Vec<Notice> = rings.iter().map(|ring| ring.notice(cx)).collect();
+    conclude(cx, rings, feishu, notices::raise_all(cx, &notices)?)
+}
+
+/// One note for all that was held, or all that was missed.
+pub fn note(cx: &Context, rings: &[Ring]) -> Result<()> {
+    let Some(first) = rings.first() else { return Ok(()) };
+    let (lang, total) = (first.reminder.lang, rings.len());
+    let mut heading = match first.event {
+        Event::Released => {
+            say!(lang, "免打扰或休假期间有 {total} 条提醒", "Reminders held during quiet hours or leave: {total}")
+        }
+        _ => say!(
+            lang,
+            "有 {total} 条提醒错过了时间（助理当时没有运行）",
+            "Reminders missed while the assistant was not running: {total}"
+        ),
+    };
+    if total > LONGEST_NOTE {
+        heading += &say!(lang, "，这是最早的 {LONGEST_NOTE} 条", ". These are the first {LONGEST_NOTE}");
+    }
+    let longest = if total > 10 { 200 } else { usize::MAX };
+    let line = |(number, ring): (usize, &Ring)| {
+        format!("{number}. {} · {}", excerpt(&ring.reminder.text, longest), ring.footer(cx))
+    };
+    let items: Vec<String> = (1..).zip(rings).take(LONGEST_NOTE).map(line).collect();
+    let notice = Notice { text: format!("{heading}\n{}", items.join("\n")), due_at: cx.now };
+    let feishu = to_feishu(cx, rings, lang, || (Some(heading), items))?;
+    conclude(cx, rings, feishu, notices::raise_all(cx, &[notice])?.repeat(total))
+}
+
+/// `compose` gives a heading, and a text for each occurrence.
+fn to_feishu(
+    cx: &Context,
+    rings: &[Ring],
+    lang: Lang,
+    compose: impl FnOnce() -> (Option<String>, Vec<String>),
+) -> Result<Option<i64>> {
+    if cx.settings().feishu_owner().is_none() {
+        return Ok(None);
+    }
+    let (heading, items) = compose();
+    let hint = match rings.len() {
+        1 => say!(lang, "可回复：完成、稍后、跳过", "Reply: done, later or skip"),
+        _ => say!(lang, "可回复：完成 1、稍后 2、跳过 2、全部完成", "Reply: done 1, later 2, skip 2 or all done"),
+    };
+    let text: Vec<&str> = heading.iter().chain(&items).chain([&hint]).map(String::as_str).collect();
+    let card = card::with_buttons(heading.as_deref(), &items, rings, lang);
+    let urgent = rings.iter().any(|ring| ring.urgent);
+    Message { card, urgent, ..Message::new(None, &text.join("\n"), lang) }.enqueue(cx).map(Some)
+}
+
+fn conclude(cx: &Context, rings: &[Ring], feishu: Option<i64>, locals: Vec<Raised>) -> Result<()> {
+    let entry = |(ring, local): (&Ring, Raised)| Entry {
+        local: Some(local),
+        feishu,
+        ..Entry::new(ring.reminder.id, Some(ring.due_at), ring.event)
+    };
+    trail::record(cx, &rings.iter().zip(locals).map(entry).collect::<Vec<_>>())?;
+    focus::set(cx, rings.iter().map(|ring| (ring.reminder.id, Some(ring.due_at))))
+}
