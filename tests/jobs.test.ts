@@ -218,6 +218,31 @@ describe('jobs', () => {
     assert.equal(await reminders('sturdy errand'), 1)
   })
 
+  test("a turn's end that pa24 never heard is reported again to the next one", async () => {
+    const server = await world.pa24.serving()
+    const job = await running('unheard job', { text: 'unheard answer', delay_ms: 2000 })
+    process.kill(server, 'SIGSTOP')
+    try {
+      await shown(job.session, 'unheard answer')
+    } finally {
+      process.kill(server, 'SIGKILL')
+    }
+    assert.equal((await jobIn(world, 'unheard job', 'done')).result, 'unheard answer')
+  })
+
+  test('a result that is told again, because its receipt was lost, is shown once', async () => {
+    await shown(LOCAL, 'unheard answer')
+    await settled(world)
+    const reopened = await world.ledger(`
+      UPDATE pa24.outbox SET state = 'unknown', receipt = NULL, settled_at = NULL, next_try_at = 'epoch'
+      WHERE channel = 'dsh' AND body::text LIKE '%unheard answer%' RETURNING id`)
+    assert.equal(reopened.length, 1)
+    await world.pa24.kill()
+    await settled(world)
+    await requestFrom(world, LOCAL)
+    assert.equal((await shownIn(LOCAL, 'unheard answer')).length, 1)
+  })
+
   for (const signal of ['SIGKILL', 'SIGTERM']) {
     test(`a job cut off by ${signal} to dsh needs reconciliation, and is not rerun until it is continued`, async () => {
       const title = `${signal} job`
