@@ -2,9 +2,10 @@
 
 import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually } from '../support/eventually.ts'
-import { COORDINATOR, calls, create as creates, delegate, jobIn, WORKER } from '../support/script.ts'
+import { COORDINATOR, calls, create as creates, delegate, jobIn, settled, WORKER } from '../support/script.ts'
 import { FEISHU_SETTINGS, makeWorld } from '../support/world.ts'
 import { untilInterrupted } from '../until-interrupted.ts'
+import { chatInFeishu, chatOnSocket } from './chat.ts'
 import { descendants, hardware, pss } from './machine.ts'
 import { burst, create, createMany, farOff, lateness } from './reminders.ts'
 
@@ -36,6 +37,7 @@ async function alone() {
   const fill = performance.now() - began
   row(`Create ${stored}, over 4 connections`, `${(fill / 1000).toFixed(1)} s`)
   row(`Create a reminder, ${stored} stored`, spread(await timeCreation()))
+  row(`Chat line to receipt, on the socket, ${stored} stored`, spread(await chatOnSocket(world)))
   row(`Lateness, ${stored} stored`, spread(await lateness(world, 'full')))
   const late = await burst(world, BURST, fill / STORED)
   row(`${atOnce} due at once`, `first after ${ms(percentile(late, 0))}, last after ${ms(percentile(late, 100))}`)
@@ -53,11 +55,12 @@ async function withDsh() {
   row('Start to ready, with dsh', await restarts(3, dsh, timeDsh))
   await feishu.connected()
   await world.attached()
+  row('Chat line to receipt, in Feishu', spread(await chatInFeishu(world)))
 
   await model.script(calls(COORDINATOR, REQUEST, delegate('喝水', REQUEST)), calls(WORKER, REQUEST, creates('喝水')))
   await feishu.message(REQUEST)
   await jobIn(world, '喝水', 'done')
-  await eventually('the receipt', async () => (await feishu.sent('喝水')).length > 0)
+  await settled(world)
   await idle('with dsh', dsh.process.pid)
   // Since the home was made, so whatever starting and idling cost is in it too.
   const sizes = (await model.requests()).map(({ body }) => Buffer.byteLength(JSON.stringify(body)))

@@ -123,7 +123,7 @@ interface Events {
   'agent/inbox/claimed'(payload: { agent: Agent; message: Message }): void
   'agent/pre-step'(step: Step, next: () => Promise<Decision>): Promise<Decision>
   'agent/request'(payload: unknown, next: () => Promise<Route>): Promise<Route>
-  'agent/turn-stopping'(): void
+  'agent/turn-stopping'(): Promise<void> | void
   'llm/stream'(request: { sessionId?: string }, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/event'(session: Session, event: SessionEvent): void
   'system-prompt/assemble'(assembly: Assembly, context: unknown, next: () => Promise<Assembly>): Promise<Assembly>
@@ -194,6 +194,11 @@ export function userMessage(kind: 'user' | 'pa24', text: string, id: string = ra
 
 export function textOf({ content }: { content: Block[] }): string {
   return content.map((block) => (block.type === 'text' ? block.text : '')).join('')
+}
+
+/** What an assistant message says to the owner. Words beside a tool call come before its outcome, and do not count. */
+export function replyIn(message: Message): string {
+  return message.content.some(({ type }) => type === 'tool-call') ? '' : textOf(message)
 }
 
 export function eventsOf(session: Session): readonly SessionEvent[] {

@@ -3,22 +3,29 @@
 import { randomUUID } from 'node:crypto'
 import type { Answer, Role } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
-import { type Agent, type Context, type Dispose, type Execution, textOf, userMessage } from './api.ts'
+import {
+  type Agent,
+  type Context,
+  type Dispose,
+  type Execution,
+  eventsOf,
+  replyIn,
+  textOf,
+  userMessage,
+} from './api.ts'
 import type { Turns } from './turns.ts'
 
 export function* addTools(ctx: Context, agent: Agent, role: Role, link: Link, turns: Turns): Generator<Dispose> {
+  let turn = { callIds: [] as string[], corrected: false }
   const call = async (args: unknown, { name, callId, signal }: Execution): Promise<Answer> => {
     // dsh passes malformed JSON on as text, and the server says what is wrong with it.
     const text = typeof args === 'string' ? args : JSON.stringify(args ?? {})
-    // A provider's own call ids may repeat.
-    const send = (confirmed: string | null): Promise<Answer> =>
-      link.call(name, text, {
-        role: null,
-        session: agent.id,
-        turn: turns.current(agent),
-        call_id: randomUUID(),
-        confirmed,
-      })
+    const send = (confirmed: string | null): Promise<Answer> => {
+      // A provider's own call ids may repeat.
+      const call_id = randomUUID()
+      turn.callIds.push(call_id)
+      return link.call(name, text, { role: null, session: agent.id, turn: turns.current(agent), call_id, confirmed })
+    }
     const answer = await send(null)
     if (!answer.confirm) return answer
     const outcome = await ctx
@@ -28,7 +35,8 @@ export function* addTools(ctx: Context, agent: Agent, role: Role, link: Link, tu
   }
 
   let step = { concluded: false, failures: [] as string[] }
-  yield agent.ctx.on('agent/pre-step', (_step, next) => {
+  yield agent.ctx.on('agent/pre-step', (starting, next) => {
+    if (starting.step === 1) turn = { callIds: [], corrected: false }
     step = { concluded: false, failures: [] }
     return next()
   })
@@ -38,6 +46,15 @@ export function* addTools(ctx: Context, agent: Agent, role: Role, link: Link, tu
   // A conclusion cannot be withdrawn when a later call of the same step fails, but a message reopens the turn.
   yield agent.ctx.on('agent/turn-stopping', () => {
     if (step.concluded && step.failures.length > 0) agent.steer(userMessage('pa24', step.failures.join('\n')))
+  })
+  // The server checks the replies of its own turns when they end. Here it checks those of the owner's.
+  yield agent.ctx.on('agent/turn-stopping', async () => {
+    const last = eventsOf(agent.session).findLast((event) => event.type === 'assistant/message')
+    const reply = last && !turns.isOurs(agent) ? replyIn(last.data.message) : ''
+    const correction = reply && (await link.review(agent.id, reply, turn.callIds, turn.corrected))
+    if (!correction) return
+    turn.corrected = true
+    agent.steer(userMessage('pa24', correction))
   })
 
   for (const { name, description, parameters } of role.tools) {

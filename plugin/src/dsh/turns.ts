@@ -14,6 +14,7 @@ import {
   eventsOf,
   type Message,
   OUTERMOST,
+  replyIn,
   type TurnEndReason,
   textOf,
   userMessage,
@@ -59,7 +60,7 @@ export class Turns {
     ctx.on('session/event', (session, event) => {
       const progress = this.#progress.get(session.id)
       if (!progress) return
-      if (event.type === 'assistant/message') progress.lastText = textOf(event.data.message)
+      if (event.type === 'assistant/message') progress.lastText = replyIn(event.data.message)
       if (event.type === 'turn/end' && !this.#closing) endTurn(progress, event.data.reason)
     })
     ctx.on(
@@ -80,6 +81,11 @@ export class Turns {
     return (
       this.#progress.get(agent.id)?.queued.find(({ claimed, started }) => claimed && started)?.started?.turn ?? null
     )
+  }
+
+  /** Whether the running turn came from the server, as a request or as a told text. */
+  isOurs(agent: Agent): boolean {
+    return this.#progress.get(agent.id)?.queued.some(({ claimed }) => claimed) ?? false
   }
 
   start(agent: Agent, turn: string, text: string, ended: (outcome: Outcome) => void): void {

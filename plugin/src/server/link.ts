@@ -7,7 +7,7 @@ import type { Server } from './process.ts'
 
 /** How long a tool call waits for a server that is starting. */
 const STARTING_LIMIT_MS = 15_000
-const CONTEXT_LIMIT_MS = 1500
+const ADVICE_LIMIT_MS = 1500
 /** A connection that lasted this long resets the back-off. */
 const STEADY_MS = 10_000
 
@@ -75,10 +75,19 @@ export class Link {
     }
   }
 
+  turnContext(session: string): Promise<string> {
+    return this.#advice('turn_context', { session })
+  }
+
+  /** A correction for the model, if its reply needs one. */
+  review(session: string, reply: string, call_ids: string[], again: boolean): Promise<string> {
+    return this.#advice('review', { session, reply, call_ids, again })
+  }
+
   /** Empty when the server is away or slow: a turn never fails for want of it. */
-  async turnContext(session: string): Promise<string> {
-    const asked = this.#attempt?.then((connection) => connection.request<string>('turn_context', { session }))
-    return (await within(CONTEXT_LIMIT_MS, asked?.catch(() => '') ?? Promise.resolve(''))) ?? ''
+  async #advice(method: string, params: object): Promise<string> {
+    const asked = this.#attempt?.then((connection) => connection.request<string | null>(method, params))
+    return (await within(ADVICE_LIMIT_MS, asked?.catch(() => '') ?? Promise.resolve(''))) ?? ''
   }
 
   close(): void {

@@ -28,7 +28,7 @@ pub fn clear(cx: &Context) -> Result<()> {
 pub(super) fn recent(at: Timestamp) -> Result<Vec<Vec<Item>>> {
     // Feishu dates a message by its own clock, which may be a little behind ours.
     let seen = at + SignedDuration::from_secs(2);
-    let sql = "SELECT items FROM pa24.focus WHERE at BETWEEN $1 AND $2 ORDER BY id DESC LIMIT 10";
+    let sql = "SELECT items FROM pa24.focus WHERE at BETWEEN $1 AND $2 ORDER BY id DESC LIMIT 50";
     let rows: Vec<Json<Vec<Item>>> = ledger::query(sql, &[&(at - LASTS), &seen])?;
     Ok(rows.into_iter().map(|items| items.0).take_while(|items| !items.is_empty()).collect())
 }

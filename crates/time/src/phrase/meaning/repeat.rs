@@ -39,7 +39,7 @@ pub(super) fn read(mut parts: Vec<Part>, context: &Context) -> Result<Reading, C
     if !continuous {
         said.borrow_time(&mut bounds);
     }
-    let clock_given = !said.times.is_empty() || said.step.is_some() || bounds.window.is_some();
+    let clock_given = !said.times.is_empty() || bounds.window.is_some();
     // 9点和18点 or 1号和15号, with no "every", fire once each.
     let once_each = !endless
         && bounds.within.is_none()
