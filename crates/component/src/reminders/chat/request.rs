@@ -6,6 +6,7 @@
 use pa24_time::{Context, Direction, Found, Reading};
 
 use super::words::{CLOSERS, Line, OPENERS, Piece, Words};
+use crate::text::is_han;
 
 pub struct Request {
     pub when: String,
@@ -18,7 +19,7 @@ const LOOSE_VERBS: Words = "叫我|喊我|叫一下我|叫下我|喊一下我|�
 const REMINDER: Words = "提醒|闹钟|reminder|alarm";
 const MAKE: Words = "设置|设定|设|定|订|建|新建|创建|新增|添加|加|来|set up|set|add|create|make|new|schedule|give me|send me|i need|i want";
 const ONE: Words = "一个|一条|一下|个|条|a|an|me";
-const ACTIONS: Words = "去|晨跑|晨练|起床|起来|喝|吃|买|交|打|给|写|发|取|拿|带|还|缴|看|做|关|收|开|睡|接|送|订|抢|查|检查|提交|出门|出发|下班|上班|上课|下楼|回|洗|浇|喂|遛|倒|跑|练|锻炼|运动|休息|站|准备|参加|签|报|续|充|填|测|量|背|复习|整理|备份|把|该";
+const ACTIONS: Words = "去|赶|晨跑|晨练|起床|起来|喝|吃|买|交|打|给|写|发|取|拿|带|还|缴|看|做|关|收|开|睡|接|送|订|抢|查|检查|提交|出门|出发|下班|上班|上课|下楼|回|洗|浇|喂|遛|倒|跑|练|锻炼|运动|休息|站|准备|参加|签|报|续|充|填|测|量|背|复习|整理|备份|把|该";
 
 /// What may stand between the time, the verb and the content.
 const BEFORE_TIME: Words = "记得|记住|记着|一定|一定要|务必|千万|别忘了|别忘记|不要忘了|不要忘记|要|在|于|到|到了|等|等到|以后|今后|remember to|don't forget to|don’t forget to|be sure to|make sure to|make sure you";
@@ -36,7 +37,7 @@ const BAD_STARTS: Words = "的|了|过|是|之前|以前|前|之后|以后|后|�
 const BAD_ENDS: Words = "吗|嘛|呢|么|没|没有|不|不是|可以|的|来着|过|取消|删掉|删除|删了|关掉|暂停|不用|不要|right|yet|already|or|maybe|not|too|instead|again|utc|gmt|est|edt|pst|pdt|cst|cet|bst|jst|ist";
 const NOTHING: Words = "一下|一声|下|我|这个|那个|这事|那事|这件事|那件事|件事|一件事|个事|点事|有事|事|一次|一遍|它|it|this|that|something|do it|do this|do that|do something|up|me";
 /// Anywhere in the content, these mean that there is more to the line than one reminder.
-const COMPLICATIONS: Words = "?|？|,|，|;|；|。|!|！|. |提醒|叫我|喊我|通知我|告诉我|帮我|给我查|你|如果|要是|假如|假设|若|除非|除了|除外|的话|只要|只在|仅|万一|否则|不然|但是|不过|或者|还是|顺便|顺带|另外|还有|同时|并且|然后再|算了|不用了|不必了|不要了|就不|开玩笑|才怪|提前|每隔|直到|为止|连续|重复|加急|这句|那句|这条|那条|的那|的是|意思|翻译成|怎么说|时间的|北京时间|当地时间|reminder|remind|unless|except|excluding|only|but|until|till|whenever|every|otherwise|instead|also|and then|then|never mind|nevermind|kidding|actually|me|you|means|translate|in case|as long as|as soon as|provided|assuming|timezone|time zone";
+const COMPLICATIONS: Words = "?|？|,|，|;|；|。|!|！|. |提醒|叫我|喊我|通知我|告诉我|帮我|给我查|你|如果|要是|假如|假设|若|除非|除了|除外|的话|只要|只在|仅|万一|否则|不然|但是|不过|或者|还是|顺便|顺带|另外|还有|同时|并且|然后再|算了|作废|当我没|没说过|不用了|不必了|不要了|就不|开玩笑|才怪|提前|每隔|直到|为止|连续|重复|加急|这句|那句|这条|那条|的那|的是|意思|翻译成|怎么说|时间的|北京时间|当地时间|reminder|remind|unless|except|excluding|only|but|until|till|whenever|every|otherwise|instead|also|and then|then|never mind|nvm|jk|scratch that|cancel that|forget it|forget that|ignore that|nevermind|kidding|actually|me|you|means|translate|in case|as long as|as soon as|provided|assuming|timezone|time zone";
 /// These are harmless inside a thing to find out: 问问他几点到.
 const DOUBTS: Words = "什么|怎么|为啥|哪|谁|几点|多少|是否|能否|可否|if|when|once|whether|or";
 const FINDING_OUT: Words = "问|确认|看|查|想|了解|决定|check|ask|see|confirm|find out|decide|verify";
@@ -218,7 +219,9 @@ impl Parser<'_> {
             let is_name = after.starts("的|'s|’s")
                 || before.ends("the|about|for|of|my|our")
                 || before.is(ACTIONS) && !after.is_empty() && self.is_exact();
+            let in_title = content.within(time.range.clone()).starts("某");
             is_name
+                || in_title
                 || self.is_exact()
                     && before.is_empty()
                     && time.reading.as_ref().is_ok_and(|reading| !reading.schedule.repeats())
@@ -258,8 +261,18 @@ fn is_plain(content: Piece, exact: bool) -> bool {
     let names_a_zone = content
         .find("时间")
         .is_some_and(|word| content.before(word.start).text().chars().count() <= 3 && !content.starts(ACTIONS));
+    // Between Chinese words, people type a space for a comma.
+    let has_pause =
+        letters.windows(3).any(|three| is_han(three[0].1) && three[1].1.is_whitespace() && is_han(three[2].1));
     let tied_to_event = !exact && content.has(EVENTS);
     content.text().chars().any(char::is_alphabetic)
         && !(content.is(NOTHING) || content.starts(BAD_STARTS) || content.has(COMPLICATIONS))
-        && !(in_doubt || is_report || is_change || ends_badly || has_stray_quote || names_a_zone || tied_to_event)
+        && !(in_doubt
+            || is_report
+            || is_change
+            || ends_badly
+            || has_stray_quote
+            || names_a_zone
+            || has_pause
+            || tied_to_event)
 }
