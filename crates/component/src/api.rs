@@ -7,7 +7,7 @@ use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
 use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
-use crate::{chat, inbox, ledger, outbox, reminders, sessions, settings, tools, when};
+use crate::{chat, connection, inbox, ledger, outbox, projects, reminders, sessions, settings, tools, when};
 
 pub struct Assistant;
 
@@ -33,6 +33,8 @@ impl Guest for Assistant {
             outbox::retry_all()?;
             sessions::doubt_running_turns(cx)?;
             reminders::follow_workdays(cx)?;
+            connection::open(cx)?;
+            projects::open(cx)?;
             context::wake(Lane::Timer, AT_ONCE);
             context::wake(Lane::Inbox, AT_ONCE);
             ledger::commit()?;
@@ -65,6 +67,9 @@ impl Guest for Assistant {
         let next = run(|cx| match lane {
             Lane::Timer => reminders::fire(cx),
             Lane::Inbox => inbox::work(cx),
+            Lane::Material => Ok(None),
+            Lane::Projects => projects::work(cx),
+            Lane::Setup => connection::work(cx),
             Lane::Backfill => inbox::backfill(cx),
             Lane::Agents => sessions::work(cx),
             Lane::Feishu => outbox::feishu::work(cx),
@@ -75,7 +80,10 @@ impl Guest for Assistant {
     }
 
     fn dsh_changed(live: Vec<String>) -> Result<(), Failure> {
-        run(|cx| sessions::dsh_changed(cx, live))
+        run(|cx| {
+            projects::dsh_changed(cx, &live)?;
+            sessions::dsh_changed(cx, live)
+        })
     }
 
     fn turn_context(session: String) -> Result<String, Failure> {
@@ -91,7 +99,7 @@ impl Guest for Assistant {
     }
 }
 
-fn run<T>(decide: impl FnOnce(&Context) -> Result<T>) -> Result<T, Failure> {
+pub fn run<T>(decide: impl FnOnce(&Context) -> Result<T>) -> Result<T, Failure> {
     std::panic::set_hook(Box::new(|panic| host::panicked(&panic.to_string())));
     let outcome = decide(&Context::load()?)?;
     ledger::commit()?;

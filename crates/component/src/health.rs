@@ -26,14 +26,14 @@ const RECENT: SignedDuration = SignedDuration::from_hours(24);
 struct Health {}
 
 #[derive(Default)]
-struct Report {
+pub struct Report {
     facts: Map<String, Value>,
     lines: Vec<String>,
-    problems: Vec<String>,
+    pub problems: Vec<String>,
 }
 
 impl Report {
-    fn add(&mut self, name: &str, facts: Value, line: String) {
+    pub fn add(&mut self, name: &str, facts: Value, line: String) {
         self.facts.insert(name.into(), facts);
         self.lines.push(format!("{name:<10} {line}"));
     }
@@ -47,9 +47,19 @@ impl Action for Health {
 
     fn run(self, call: &Call) -> Result<Reply> {
         let mut report = Report::default();
-        [check_ledger, check_workspace, check_dsh, check_feishu, check_notices, check_reminders, check_outbox]
-            .iter()
-            .try_for_each(|check| check(call.cx, &mut report))?;
+        [
+            check_ledger,
+            check_workspace,
+            check_dsh,
+            check_feishu,
+            crate::connection::health,
+            crate::projects::health,
+            check_notices,
+            check_reminders,
+            check_outbox,
+        ]
+        .iter()
+        .try_for_each(|check| check(call.cx, &mut report))?;
         let Report { mut facts, lines, problems } = report;
         facts.insert("ok".into(), problems.is_empty().into());
         // A model has no use for the same facts again in prose.

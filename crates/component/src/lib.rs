@@ -19,21 +19,23 @@ mod text;
 mod tools;
 
 // The capabilities.
+mod connection;
 mod health;
 mod jobs;
 mod notices;
+mod projects;
 mod reminders;
 mod when;
 
 mod wit {
-    wit_bindgen::generate!({ path: "../../wit", additional_derives: [PartialEq] });
+    wit_bindgen::generate!({ path: "../../wit", additional_derives: [PartialEq, serde::Serialize, serde::Deserialize] });
 
     #[cfg(target_arch = "wasm32")]
     use crate::api::Assistant;
     #[cfg(target_arch = "wasm32")]
     export!(Assistant);
 
-    pub use self::exports::pa24::assistant::api;
+    pub use self::exports::pa24::assistant::{api, projects, setup};
     pub use self::pa24::assistant::*;
 }
 

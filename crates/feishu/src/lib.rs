@@ -6,6 +6,7 @@
 //! Every connection, the socket included, goes through one `reqwest` client, so `HTTPS_PROXY` and `NO_PROXY` apply to
 //! all alike. No error text holds the secret, a token or the socket's ticket.
 
+pub mod account;
 mod client;
 mod error;
 mod event;

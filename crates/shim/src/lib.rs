@@ -16,9 +16,19 @@ mod wit {
         additional_derives: [serde::Serialize, serde::Deserialize, PartialEq],
         imports: {
             "pa24:assistant/database": async,
+            "pa24:assistant/account": async | trappable,
+            "pa24:assistant/content": async | trappable,
+            "pa24:assistant/project-sessions": async | trappable,
+            "pa24:assistant/agents.sees-images": async | trappable,
+            "pa24:assistant/feishu.connections": async | trappable,
             "pa24:assistant/feishu.send": async | trappable,
             "pa24:assistant/feishu.urge": async | trappable,
+            "pa24:assistant/feishu.react": async | trappable,
             "pa24:assistant/feishu.history": async | trappable,
+            "pa24:assistant/feishu.look-up": async | trappable,
+            "pa24:assistant/feishu.thread": async | trappable,
+            "pa24:assistant/feishu.read-document": async | trappable,
+            "pa24:assistant/feishu.download": async | trappable,
             "pa24:assistant/notices.post": async | trappable,
             "pa24:assistant/notices.show": async | trappable,
             "pa24:assistant/agents.start": async | trappable,
@@ -29,7 +39,7 @@ mod wit {
         exports: { default: async },
     });
 
-    pub use self::exports::pa24::assistant::api;
+    pub use self::exports::pa24::assistant::{api, projects, setup};
     pub use self::pa24::assistant::*;
 }
 

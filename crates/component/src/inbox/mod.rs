@@ -6,10 +6,9 @@ use jiff::Timestamp;
 
 pub use backfill::{backfill, backfill_error, learn_owner_chat, owner_chat};
 
-use crate::chat;
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
-use crate::ledger::{self, record};
+use crate::ledger::{self, Json};
 use crate::outbox::{self, Target};
 use crate::reminders::{chat::Quote, focus};
 use crate::roles::FEISHU_SESSION;
@@ -17,6 +16,7 @@ use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
 use crate::wit::feishu::{Event, Message, Press};
 use crate::wit::schedule::Lane;
+use crate::{chat, connection, projects};
 
 /// A message whose handling has failed this often is given up, so that it does not hold up the rest.
 const TRIES: i32 = 3;
@@ -31,32 +31,34 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Only the owner, in their direct chat, can start anything.
+/// The owner, if this is their own message in their direct chat.
+fn owner_of<'a>(cx: &'a Context, message: &Message) -> Option<&'a str> {
+    cx.settings().feishu_owner().filter(|owner| message.direct && message.sender.as_deref() == Some(owner))
+}
+
+/// Of a message that can start nothing, only the id and the sender are kept.
 fn store(cx: &Context, message: &Message) -> Result<()> {
-    let owner = cx.settings().feishu_owner().filter(|owner| message.direct && message.sender.as_deref() == Some(owner));
+    let owner = owner_of(cx, message);
     // Feishu's clock may be ahead of ours.
     let sent_at = context::instant(message.sent_at).min(cx.now);
-    let (state, text) = if owner.is_some() { ("new", message.text.as_str()) } else { ("ignored", "") };
+    let (state, text, attachments) = match connection::claims(cx, message)? {
+        true => ("handled", "", Vec::new()),
+        false if owner.is_some() || projects::admits(cx, message)? => {
+            ("new", message.text.as_str(), message.attachments.clone())
+        }
+        false => ("ignored", "", Vec::new()),
+    };
+    let Message { id, chat, direct, mentions_bot, sender, kind, quotes, thread, .. } = message;
     ledger::execute(
-        "INSERT INTO pa24.inbox (platform_id, chat, sender, kind, text, quotes, sent_at, received_at, state)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (platform_id) DO NOTHING",
-        &[
-            &message.id,
-            &message.chat,
-            &message.sender,
-            &message.kind,
-            &text,
-            &message.quotes,
-            &sent_at,
-            &cx.now,
-            &state,
-        ],
+        "INSERT INTO pa24.inbox (platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread,
+                                 sent_at, received_at, state)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (platform_id) DO NOTHING",
+        &[id, chat, direct, mentions_bot, sender, kind, &text, &Json(attachments), quotes, thread, &sent_at, &cx.now, &state],
     )?;
-    if let Some(owner) = owner {
-        learn_owner_chat(owner, &message.chat, sent_at)?;
+    if state == "new" {
         context::wake(Lane::Inbox, AT_ONCE);
     }
-    Ok(())
+    owner.into_iter().try_for_each(|owner| learn_owner_chat(owner, chat, sent_at))
 }
 
 /// Feishu never pushes a press again and waits for its outcome, so it is stored and carried out here.
@@ -69,6 +71,11 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
         &[&press.id, &press.chat, &press.sender, &value, &press.message, &cx.now, &state],
     )?;
     ledger::commit()?;
+    for capability in [connection::press, projects::press].iter().filter(|_| new.is_some()) {
+        if let Some(answer) = capability(cx, press)? {
+            return Ok(answer);
+        }
+    }
     match (by_owner, new) {
         (true, Some(())) => chat::press(cx, press),
         (true, None) => Ok("{}".into()),
@@ -79,36 +86,59 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
     }
 }
 
-record! {
-    struct Stored {
-        id: i64,
-        chat: String,
-        kind: String,
-        text: String,
-        quotes: Option<String>,
-        sent_at: Timestamp,
-        attempts: i32,
+/// A kept message, with its row's id and the tries of its current step.
+struct Stored {
+    id: i64,
+    attempts: i32,
+    message: Message,
+}
+
+impl Stored {
+    /// Takes the oldest message in a state, and counts the try. The count is committed, so that it outlasts a trap.
+    fn next(state: &str) -> Result<Option<Stored>> {
+        let sql = "UPDATE pa24.inbox SET attempts = attempts + 1
+                   WHERE id = (SELECT id FROM pa24.inbox WHERE state IN ('new', 'gathering') AND state = $1 ORDER BY sent_at, id LIMIT 1)
+                   RETURNING id, attempts, platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at";
+        let Some((
+            (id, attempts),
+            (platform_id, chat, direct, mentions_bot, sender),
+            (kind, text, Json(attachments), quotes, thread),
+            sent_at,
+        )) = ledger::find::<(_, _, _, Timestamp)>(sql, &[&state])?
+        else {
+            return Ok(None);
+        };
+        ledger::commit()?;
+        let sent_at = sent_at.as_millisecond();
+        let message = Message {
+            id: platform_id,
+            chat,
+            direct,
+            mentions_bot,
+            sender,
+            kind,
+            text,
+            attachments,
+            quotes,
+            thread,
+            sent_at,
+        };
+        Ok(Some(Stored { id, attempts, message }))
     }
 }
 
 pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
-    let next: Option<Stored> = ledger::find(
-        "UPDATE pa24.inbox SET attempts = attempts + 1
-         WHERE id = (SELECT id FROM pa24.inbox WHERE state = 'new' ORDER BY sent_at, id LIMIT 1)
-         RETURNING id, chat, kind, text, quotes, sent_at, attempts",
-        &[],
-    )?;
-    let Some(message) = next else { return Ok(None) };
-    // The count must outlast a trap.
-    ledger::commit()?;
-    let state =
-        if message.attempts <= TRIES { handle(cx, &message).map(|()| "handled") } else { give_up(cx, &message) }?;
-    ledger::execute("UPDATE pa24.inbox SET state = $2 WHERE id = $1", &[&message.id, &state])?;
+    let Some(Stored { id, attempts, message }) = Stored::next("new")? else { return Ok(None) };
+    let state = if attempts <= TRIES { handle(cx, &message).map(|()| "handled") } else { give_up(cx, &message) }?;
+    ledger::execute("UPDATE pa24.inbox SET state = $2 WHERE id = $1", &[&id, &state])?;
     Ok(Some(AT_ONCE))
 }
 
-fn handle(cx: &Context, message: &Stored) -> Result<()> {
-    let Stored { kind, text, .. } = message;
+fn handle(cx: &Context, message: &Message) -> Result<()> {
+    if projects::handle(cx, message)? || owner_of(cx, message).is_none() {
+        return Ok(());
+    }
+    let (Message { kind, text, .. }, sent_at) = (message, context::instant(message.sent_at));
     let (lang, target) = (cx.language(text), Target::Chat(message.chat.clone()));
     if text.trim().is_empty() {
         let answer = say!(
@@ -128,19 +158,18 @@ fn handle(cx: &Context, message: &Stored) -> Result<()> {
     }
     let quoted = message.quotes.as_deref().map(outbox::feishu::quoted).transpose()?;
     let quote = quoted.as_ref().map_or(Quote::None, |quoted| quoted.as_ref().map_or(Quote::Other, Quote::Ours));
-    if let Some(reply) = chat::answer(cx, text, message.sent_at, quote)? {
+    if let Some(reply) = chat::answer(cx, text, sent_at, quote)? {
         return target.send(cx, &reply, lang);
     }
     if let Some(quoted) = quoted.flatten() {
         sessions::briefing::add(FEISHU_SESSION, &format!("主人引用了你发的这条消息：{}", quoted.message.text))?;
     }
     focus::clear(cx)?;
-    let request =
-        Request { session: sessions::feishu_session(), job: None, text, target, lang, asked_at: message.sent_at };
+    let request = Request { session: sessions::feishu_session(), job: None, text, target, lang, asked_at: sent_at };
     sessions::queue(cx, request)
 }
 
-fn give_up(cx: &Context, message: &Stored) -> Result<&'static str> {
+fn give_up(cx: &Context, message: &Message) -> Result<&'static str> {
     let (lang, start) = (cx.language(&message.text), excerpt(&message.text, 40));
     let answer = say!(
         lang,

@@ -28,6 +28,11 @@ pub struct Message {
     pub text: String,
     /// Sent in place of the text, which remains as its fallback.
     pub card: Option<Value>,
+    /// Whether the text is Markdown, as a model writes it.
+    #[serde(default)]
+    pub markdown: bool,
+    /// A message in whose thread this one goes.
+    pub thread: Option<String>,
     /// Whether it gets the urgent flag once it has arrived.
     pub urgent: bool,
     pub lang: Lang,
@@ -39,7 +44,7 @@ impl Body for Message {
 
 impl Message {
     pub fn new(chat: Option<String>, text: &str, lang: Lang) -> Message {
-        Message { chat, text: text.into(), card: None, urgent: false, lang }
+        Message { chat, text: text.into(), card: None, markdown: false, thread: None, urgent: false, lang }
     }
 
     /// Long text goes in parts. Returns the id of the first.

@@ -52,7 +52,7 @@ fn start(cx: &Context, id: i64) -> Result<()> {
     )?;
     turn.job.into_iter().try_for_each(|job| jobs::set_state(cx, job, jobs::State::Running))?;
     ledger::commit()?;
-    match agents::start(&Session { id: turn.session, title: turn.title }, &token, &turn.text) {
+    match agents::start(&Session { id: turn.session, title: turn.title }, &token, &turn.text, &[]) {
         // If dsh went away meanwhile, the turn is cut off like any other.
         Err(cause) if agents::attached() => ending::could_not_start(cx, &token, cause),
         _ => Ok(()),

@@ -74,7 +74,7 @@ impl Action for Reload {
         ledger::commit()?;
         feishu::connect(cx.settings().login().as_ref());
         agents::publish(&sessions::manifest(&cx.effective));
-        [Lane::Feishu, Lane::Agents].into_iter().for_each(|lane| wake(lane, AT_ONCE));
+        [Lane::Feishu, Lane::Agents, Lane::Projects, Lane::Setup].into_iter().for_each(|lane| wake(lane, AT_ONCE));
 
         let mut receipt = say!(call.lang(""), "工作区已重新加载。", "The workspace is reloaded.");
         if cx.settings().pg_dsn_env != call.cx.settings().pg_dsn_env {

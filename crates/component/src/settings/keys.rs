@@ -17,11 +17,11 @@ pub struct Settings {
     version: Between<1, 1>,
     pub mode: Mode,
     pub language: Language,
-    lark_profile: Option<String>,
+    pub lark_profile: Option<String>,
     pub owner_open_id: OpenId,
-    folder_token: Option<String>,
-    tasklist_id: Option<String>,
-    calendar_id: Option<String>,
+    pub folder_token: Option<String>,
+    pub tasklist_id: Option<String>,
+    pub calendar_id: Option<String>,
     time_zone: ZoneName,
     pub app_id_env: Variable,
     pub app_secret_env: Variable,
@@ -30,6 +30,12 @@ pub struct Settings {
     pub enabled_workers: Vec<Worker>,
     pub worker_models: BTreeMap<Worker, WorkerModel>,
     pub extra_local_tools: Vec<ExtraTool>,
+    /// 0 where the tenant's plan has no limit.
+    pub feishu_monthly_calls: Between<0, 1_000_000_000>,
+    pub allowed_open_ids: Vec<String>,
+    pub allowed_chat_ids: Vec<String>,
+    pub allowed_project_roots: Vec<String>,
+    pub project_preset: String,
 }
 
 impl Default for Settings {
@@ -51,6 +57,11 @@ impl Default for Settings {
             enabled_workers: Worker::ALL.to_vec(),
             worker_models: BTreeMap::new(),
             extra_local_tools: Vec::new(),
+            feishu_monthly_calls: Between(10_000),
+            allowed_open_ids: Vec::new(),
+            allowed_chat_ids: Vec::new(),
+            allowed_project_roots: Vec::new(),
+            project_preset: "standard".into(),
         }
     }
 }

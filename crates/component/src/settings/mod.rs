@@ -139,5 +139,18 @@ fn hold_back(asked: &mut Settings, current: &Settings) -> Vec<String> {
             *asked = current.clone();
         }
     }
+    if asked.project_preset != current.project_preset {
+        changes.push(format!("projectPreset: {} → {}", current.project_preset, asked.project_preset));
+        asked.project_preset.clone_from(&current.project_preset);
+    }
+    // A removal takes effect at once.
+    for (key, asked, current) in [
+        ("allowedOpenIds", &mut asked.allowed_open_ids, &current.allowed_open_ids),
+        ("allowedChatIds", &mut asked.allowed_chat_ids, &current.allowed_chat_ids),
+        ("allowedProjectRoots", &mut asked.allowed_project_roots, &current.allowed_project_roots),
+    ] {
+        changes
+            .extend(asked.extract_if(.., |entry| !current.contains(entry)).map(|entry| format!("{key}: + {entry:?}")));
+    }
     changes
 }

@@ -23,6 +23,7 @@ const CAPABILITIES: &[&[Declared]] = &[
     crate::jobs::ACTIONS,
     crate::health::ACTIONS,
     crate::settings::ACTIONS,
+    crate::connection::ACTIONS,
 ];
 
 words! {
@@ -32,6 +33,7 @@ words! {
         Work = "pa24_work",
         Maintenance = "pa24_maintenance",
         Workspace = "pa24_workspace",
+        Connection = "pa24_connection",
     }
 }
 

@@ -60,6 +60,7 @@ fn subject(tool: Tool) -> &'static str {
         Tool::Jobs => "Jobs given to workers.",
         Tool::Work => "Read and change the owner's ledger.",
         Tool::Maintenance => "The assistant itself.",
+        Tool::Connection => "Connecting the assistant to Feishu.",
         Tool::Workspace => "The assistant's workspace.",
     }
 }

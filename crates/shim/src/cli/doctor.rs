@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{call, print};
 use crate::engine::{Shim, export};
-use crate::imports::feishu;
+use crate::imports::account;
 use crate::variable;
 use crate::wit::api::Failure;
 use crate::wit::feishu::Login;
@@ -28,7 +28,7 @@ pub async fn doctor(shim: Arc<Shim>, json: bool) -> Result<()> {
     let mut checks = vec![
         check("workspace", if problems.is_empty() { Ok(workspace) } else { Err(problems.join(" ")) }),
         check("database", database(&shim, &wiring.pg_dsn_env).await),
-        check("feishu", feishu(wiring.feishu).await),
+        check("feishu", feishu(&shim, wiring.feishu).await),
         check("webhook", webhook(&shim)),
     ];
     match call::health(&shim.home).await {
@@ -70,9 +70,9 @@ async fn database(shim: &Shim, dsn_env: &str) -> Result<String, String> {
     }
 }
 
-async fn feishu(login: Option<Login>) -> Result<String, String> {
+async fn feishu(shim: &Shim, login: Option<Login>) -> Result<String, String> {
     let Some(login) = login else { return Ok(r#"not used; "mode": "feishu" in AGENTS.md turns it on"#.into()) };
-    feishu::client(&login)?.check().await.map_err(|error| error.to_string())?;
+    account::client(shim, &login)?.check().await.map_err(|error| error.to_string())?;
     Ok("the app's id and secret are accepted".into())
 }
 

@@ -69,6 +69,12 @@ enum Command {
     Manifest,
     #[command(hide = true)]
     Precompile { folder: Option<PathBuf> },
+    /// Reads a file for the server, in a process of its own
+    #[command(hide = true)]
+    Extract {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
 }
 
 #[derive(clap::Args, serde::Serialize)]
@@ -136,6 +142,7 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
             let manifest = export!(shim.call_describe()).await.map_err(Failure::into_error)?;
             print(json!({ "version": crate::VERSION, "socket": shim.home.socket(), "manifest": manifest }))
         }
+        Command::Extract { arguments } => pa24_content::child(&arguments),
         Command::Precompile { folder } => Artifact::new(component)?.precompile(folder),
     }
 }

@@ -14,9 +14,9 @@ pub use artifact::Artifact;
 use ticker::{TICK, Ticker};
 
 use crate::home::Home;
-use crate::imports::{agents::Dsh, database, feishu::Feishu, notices::Webhook};
+use crate::imports::{account::Account, agents::Dsh, database, feishu::Feishu, notices::Webhook};
 use crate::timer::{Clock, Timer};
-use crate::wit::api::{Failure, Guest};
+use crate::wit::api::Failure;
 use crate::wit::{Assistant, AssistantPre, schedule::Lane};
 
 /// The component's own running time in one call. Imports have time limits of their own.
@@ -30,6 +30,7 @@ pub struct Shim {
     pub home: Home,
     pub timer: Timer,
     pub database: database::Database,
+    pub account: Account,
     pub feishu: Feishu,
     pub webhook: Webhook,
     pub dsh: Dsh,
@@ -45,14 +46,16 @@ pub struct Call {
     limits: StoreLimits,
 }
 
-/// Calls an export by the name of its binding: `export!(shim.call_work(lane))`.
+/// Calls an export by the name of its binding: `export!(shim.call_work(lane))` for one of `api`, and otherwise
+/// with its interface first: `export!(pa24_assistant_setup, shim.call_step())`.
 macro_rules! export {
-    ($shim:ident . $binding:ident ( $($argument:expr),* )) => {
+    ($shim:ident . $($call:tt)*) => { $crate::engine::export!(pa24_assistant_api, $shim.$($call)*) };
+    ($interface:ident, $shim:ident . $binding:ident ( $($argument:expr),* )) => {
         async {
             let _ticking = $shim.ticking();
             let mut store = $shim.store();
             let outcome = match $shim.instantiate(&mut store).await {
-                Ok(api) => api.$binding(&mut store $(, $argument)*).await,
+                Ok(instance) => instance.$interface().$binding(&mut store $(, $argument)*).await,
                 Err(error) => Err(error),
             };
             store.into_data().finish(outcome).await
@@ -72,6 +75,7 @@ impl Shim {
             home,
             timer: Timer::new(clock),
             database: Default::default(),
+            account: Default::default(),
             feishu: Default::default(),
             webhook: Default::default(),
             dsh: Default::default(),
@@ -97,8 +101,8 @@ impl Shim {
         store
     }
 
-    pub async fn instantiate(&self, store: &mut Store<Call>) -> wasmtime::Result<Guest> {
-        Ok(self.component.instantiate_async(store).await?.pa24_assistant_api().clone())
+    pub async fn instantiate(&self, store: &mut Store<Call>) -> wasmtime::Result<Assistant> {
+        self.component.instantiate_async(store).await
     }
 }
 

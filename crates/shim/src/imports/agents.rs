@@ -72,8 +72,18 @@ impl Host for Call {
         }
     }
 
-    async fn start(&mut self, session: Session, turn: String, text: String) -> wasmtime::Result<Result<(), String>> {
-        self.ask("start", json!({ "session": session, "turn": turn, "text": text })).await
+    async fn start(
+        &mut self,
+        session: Session,
+        turn: String,
+        text: String,
+        images: Vec<String>,
+    ) -> wasmtime::Result<Result<(), String>> {
+        self.ask("start", json!({ "session": session, "turn": turn, "text": text, "images": images })).await
+    }
+
+    async fn sees_images(&mut self, _session: String) -> wasmtime::Result<Result<bool, String>> {
+        wasmtime::bail!("placeholder")
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

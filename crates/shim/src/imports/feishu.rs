@@ -6,8 +6,9 @@ use pa24_feishu as wire;
 use tokio::task::AbortHandle;
 
 use crate::engine::{Call, Shim, export};
-use crate::variable;
-use crate::wit::feishu::{Address, Body, Delay, Error, Event, Host, Link, Login, Message, Press, Sent};
+use crate::wit::feishu::{
+    Address, Attachment, Body, Delay, Document, Error, Event, Host, Link, Login, Message, Press, Sent,
+};
 
 #[derive(Default)]
 pub struct Feishu {
@@ -29,14 +30,14 @@ impl Feishu {
         *self.link.lock().unwrap() = None;
     }
 
-    fn client(&self) -> Result<wire::Client, Error> {
+    pub fn client(&self) -> Result<wire::Client, Error> {
         let client = self.connection.lock().unwrap().as_ref().map(|connection| connection.client.clone());
         client.ok_or_else(|| {
             let cause = match &*self.link.lock().unwrap() {
                 Some(Link::Refused(cause)) => cause.clone(),
                 _ => "Feishu is not connected".into(),
             };
-            Error::Later(Delay { cause, wait_ms: None })
+            Error::Later(Delay { cause, wait_ms: None, out_of_quota: false })
         })
     }
 
@@ -51,14 +52,6 @@ impl Feishu {
     }
 }
 
-/// A client for the app whose id and secret are in the variables that `login` names.
-pub fn client(login: &Login) -> Result<wire::Client, String> {
-    let read = |name| variable(name).ok_or_else(|| format!("{name} is not set. Set it and restart the assistant"));
-    let base_url = variable("PA24_FEISHU_BASE_URL").unwrap_or_else(|| "https://open.feishu.cn".into());
-    let app = wire::App { base_url, id: read(&login.app_id_env)?, secret: read(&login.app_secret_env)? };
-    wire::Client::new(app).map_err(|error| error.to_string())
-}
-
 impl Host for Call {
     fn connect(&mut self, login: Option<Login>) {
         let feishu = &self.shim.feishu;
@@ -67,7 +60,7 @@ impl Host for Call {
         }
         feishu.disconnect();
         let Some(login) = login else { return };
-        match client(&login) {
+        match super::account::client(&self.shim, &login) {
             Ok(client) => {
                 feishu.report(Link::Connecting);
                 let (listening, listener) = (client.clone(), Listener(self.shim.clone()));
@@ -87,13 +80,40 @@ impl Host for Call {
         let to = match to {
             Address::Chat(id) => wire::Address::Chat(id),
             Address::User(id) => wire::Address::User(id),
+            Address::Thread(_) => wasmtime::bail!("placeholder"),
         };
         let body = match body {
-            Body::Text(text) => wire::Body::Text(text),
+            Body::File(_) => wasmtime::bail!("placeholder"),
+            Body::Text(text) | Body::Markdown(text) => wire::Body::Text(text),
             Body::Card(card) => wire::Body::Card(card),
         };
         let send = async { Ok(self.shim.feishu.client()?.send(&to, &body, &key).await?) };
         Ok(send.await.map(|wire::Sent { message, chat }| Sent { message, chat }))
+    }
+
+    fn metered(&mut self) -> u32 {
+        0
+    }
+    fn document_links(&mut self, _: String) -> Vec<String> {
+        Vec::new()
+    }
+    async fn connections(&mut self) -> wasmtime::Result<Result<u32, Error>> {
+        Ok(Ok(1))
+    }
+    async fn react(&mut self, _: String, _: String) -> wasmtime::Result<Result<(), Error>> {
+        Ok(Ok(()))
+    }
+    async fn look_up(&mut self, _: String) -> wasmtime::Result<Result<Vec<Message>, Error>> {
+        wasmtime::bail!("placeholder")
+    }
+    async fn thread(&mut self, _: String) -> wasmtime::Result<Result<Vec<Message>, Error>> {
+        wasmtime::bail!("placeholder")
+    }
+    async fn read_document(&mut self, _: String) -> wasmtime::Result<Result<Document, Error>> {
+        wasmtime::bail!("placeholder")
+    }
+    async fn download(&mut self, _: String, _: Attachment, _: String, _: u64) -> wasmtime::Result<Result<u64, Error>> {
+        wasmtime::bail!("placeholder")
     }
 
     async fn urge(&mut self, message: String, user: String) -> wasmtime::Result<Result<(), Error>> {
@@ -148,7 +168,19 @@ impl wire::Handler for Listener {
 
 impl From<wire::Message> for Message {
     fn from(wire::Message { id, chat, direct, sender, kind, text, quotes, sent_at }: wire::Message) -> Message {
-        Message { id, chat, direct, sender, kind, text, quotes, sent_at }
+        Message {
+            mentions_bot: false,
+            attachments: Vec::new(),
+            thread: None,
+            id,
+            chat,
+            direct,
+            sender,
+            kind,
+            text,
+            quotes,
+            sent_at,
+        }
     }
 }
 
@@ -157,9 +189,11 @@ impl From<wire::Error> for Error {
         match error {
             wire::Error::Refused(cause) => Error::Refused(cause),
             wire::Error::Unknown(cause) => Error::Unknown(cause),
-            wire::Error::Later { cause, wait } => {
-                Error::Later(Delay { cause, wait_ms: wait.and_then(|wait| wait.as_millis().try_into().ok()) })
-            }
+            wire::Error::Later { cause, wait } => Error::Later(Delay {
+                cause,
+                out_of_quota: false,
+                wait_ms: wait.and_then(|wait| wait.as_millis().try_into().ok()),
+            }),
         }
     }
 }

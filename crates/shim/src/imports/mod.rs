@@ -1,10 +1,13 @@
 //! One module for each import of the world.
 
+pub mod account;
 pub mod agents;
+mod content;
 pub mod database;
 pub mod feishu;
 mod host;
 pub mod notices;
+mod projects;
 mod schedule;
 
 use crate::engine::Call;

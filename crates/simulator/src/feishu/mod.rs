@@ -1,5 +1,6 @@
 //! One Feishu app in one tenant: its Open Platform side, and the controls that stand for its users.
 
+mod account;
 mod api;
 mod auth;
 mod chats;
@@ -32,6 +33,7 @@ type Feishu = Shared<Tenant>;
 struct Tenant {
     /// `127.0.0.1:PORT`.
     host: String,
+    account: account::Account,
     faults: faults::Faults,
     tokens: auth::Tokens,
     chats: chats::Chats,
@@ -58,7 +60,9 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/open-apis/im/v1/messages", post(send::send).get(history::list))
         .route("/open-apis/im/v1/messages/{id}/urgent_app", patch(urgent::flag))
         .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token));
+    let (account_calls, account_controls) = account::routes(&feishu);
     with_tenant_token
+        .merge(account_calls)
         .route("/open-apis/auth/v3/tenant_access_token/internal", post(auth::issue_tenant_token))
         .route("/open-apis/{*other}", axum::routing::any(axum::http::StatusCode::NOT_FOUND))
         .route("/callback/ws/endpoint", post(socket::discover))
@@ -69,5 +73,6 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/sim/feishu/press", post(control::press))
         .route("/sim/feishu/event", post(control::event))
         .route("/sim/feishu/faults", post(faults::set))
+        .merge(account_controls)
         .with_state(feishu)
 }

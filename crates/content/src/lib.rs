@@ -1,0 +1,3 @@
+pub fn child(_arguments: &[String]) -> anyhow::Result<()> {
+    anyhow::bail!("placeholder")
+}

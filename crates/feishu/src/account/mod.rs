@@ -1,0 +1,1 @@
+//! Setting an app up, and the owner's login.
