@@ -74,6 +74,8 @@ export interface Start {
   session: SessionName
   turn: string
   text: string
+  /** Paths of JPEG files. */
+  images: string[]
 }
 
 export interface Tell {
@@ -85,10 +87,17 @@ export interface Tell {
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
-  start(session: SessionName, turn: string, text: string, ended: (outcome: Outcome) => void): Promise<void>
+  start(request: Start, ended: (outcome: Outcome) => void): Promise<void>
   stop(session: string): Promise<void>
   tell(session: string, key: string, text: string): Promise<void>
   probe(session: string): Promise<void>
+  seesImages(session: string): Promise<boolean>
+}
+
+/** The secrets that dsh keeps for the server, by name. */
+export interface Credentials {
+  read(): Promise<Record<string, string>>
+  watch(changed: () => void): void
 }
 
 /** The error code of a request that repeating will not help. */

@@ -91,7 +91,7 @@ export function laterDsh(shape, dshHome, model) {
         append('user/message', entering)
       }
       const route = await waterfall(agent, 'agent/request', [{}], async () => options)
-      const request = { sessionId: id, ...route, ...(await assemble()) }
+      const request = { sessionId: id, messages, ...route, ...(await assemble()) }
       const chunks = await Array.fromAsync(waterfall(agent, 'llm/stream', [request], () => ask(request)))
       const { block } = chunks.find(({ type }) => type === 'block-end')
       append('assistant/message', { message: { content: [block] } })

@@ -7,6 +7,7 @@ import { Link } from '../server/link.ts'
 import type { Server } from '../server/process.ts'
 import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { type Context, SERVICES } from './api.ts'
+import { credentialsOf } from './credentials.ts'
 import { composePreset, offerPreset } from './preset.ts'
 import { applyRoles } from './roles.ts'
 import { Sessions } from './sessions.ts'
@@ -27,7 +28,7 @@ export function adapt(ctx: Context, server: Server, stateFolder: string): void {
     const closing = new AbortController()
     ctx.effect(() => () => closing.abort())
     const ready = firstManifest(server, closing.signal).then((manifest) => {
-      return manifest && install(ctx, new Link(server, manifest), stateFolder)
+      return manifest && install(ctx, new Link(server, manifest, credentialsOf(ctx)), stateFolder)
     })
     background('add the preset', ready)
     await within(PRESET_LIMIT_MS, Promise.allSettled([server.describe().then(() => ready)]))

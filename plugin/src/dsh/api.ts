@@ -9,6 +9,8 @@ export type Dispose = () => unknown
 export interface Block {
   type: string
   text?: string
+  attachment?: unknown
+  content?: Block[]
 }
 
 export interface Message {
@@ -91,6 +93,13 @@ export interface Step {
 
 export type Decision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
 
+export interface ModelRequest extends Model {
+  sessionId?: string
+  messages: Message[]
+  maxTokens?: number
+  signal?: AbortSignal
+}
+
 export type Chunk =
   | { type: 'block-start'; index: number; blockType: 'text' }
   | { type: 'text-delta'; index: number; text: string }
@@ -124,7 +133,8 @@ interface Events {
   'agent/pre-step'(step: Step, next: () => Promise<Decision>): Promise<Decision>
   'agent/request'(payload: unknown, next: () => Promise<Route>): Promise<Route>
   'agent/turn-stopping'(): Promise<void> | void
-  'llm/stream'(request: { sessionId?: string }, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'credentials/updated'(name: string): void
+  'llm/stream'(request: ModelRequest, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/event'(session: Session, event: SessionEvent): void
   'system-prompt/assemble'(assembly: Assembly, context: unknown, next: () => Promise<Assembly>): Promise<Assembly>
   'tools/result'(execution: Execution, result: { isError: boolean; content: Block[] }): void
@@ -142,6 +152,8 @@ interface OptionalServices {
       signal: AbortSignal
     }): Promise<string>
   }
+  attachments: { saveImage(image: { data: Uint8Array; mediaType: string }): Promise<unknown> }
+  credentials: { resolve(name: string): Promise<{ value: string } | undefined> }
   sessionTitle: { rename(session: Session, title: string): unknown }
   sessionController: { rename(request: { sessionId: string; title: string }): Promise<unknown> }
   workspaceRegistry: {
@@ -168,7 +180,8 @@ export interface Context {
   agentPresets: Presets
   agentDefaultModel: { currentSelection(): Route }
   llm: {
-    stream(request: Model & { messages: Message[]; maxTokens: number; signal: AbortSignal }): AsyncIterable<Chunk>
+    stream(request: ModelRequest): AsyncIterable<Chunk>
+    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[] }>
   }
   sessions: { flush(session: Session): Promise<unknown> }
   systemPrompt: {

@@ -6,6 +6,7 @@ import type { Link } from '../server/link.ts'
 import { causeOf, log } from '../trouble.ts'
 import { type Agent, type Context, type Dispose, OUTERMOST, type Route } from './api.ts'
 import { addTurnContext } from './context.ts'
+import { spareTextModels } from './images.ts'
 import { PERSONA_VARIABLE } from './preset.ts'
 import { addTools } from './tools.ts'
 import type { Turns } from './turns.ts'
@@ -100,6 +101,7 @@ function* register(ctx: Context, agent: Agent, { link, turns, optionalTools }: P
     )
   }
 
+  if (hosted) yield spareTextModels(ctx, agent)
   yield* addTools(ctx, agent, role, link, turns)
   yield addTurnContext(agent, role, link)
   // Last, so that it is outside the listeners above.

@@ -1,10 +1,11 @@
 // Serves the server's requests with sessions that the host creates.
 
 import { mkdir } from 'node:fs/promises'
-import { type Agents, type Outcome, roleOf, type SessionName } from '../protocol.ts'
+import { type Agents, type Outcome, roleOf, type SessionName, type Start } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
 import { background, causeOf } from '../trouble.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
+import { attachImages, seesImages } from './images.ts'
 import { modelOf } from './roles.ts'
 import type { Turns } from './turns.ts'
 
@@ -42,10 +43,10 @@ export class Sessions implements Agents {
     }
   }
 
-  start({ id, title }: SessionName, turn: string, text: string, ended: (outcome: Outcome) => void): Promise<void> {
+  start({ session: { id, title }, turn, text, images }: Start, ended: (outcome: Outcome) => void): Promise<void> {
     return this.#inOrder(id, async () => {
       const agent = await this.#open(id, title)
-      this.#turns.start(agent, turn, text, ended)
+      this.#turns.start(agent, turn, [{ type: 'text', text }, ...(await attachImages(this.#ctx, images))], ended)
       await this.#ctx.sessions.flush(agent.session)
       this.#list(id)
       this.#closeIdleWorkers()
@@ -72,6 +73,10 @@ export class Sessions implements Agents {
     for await (const chunk of this.#ctx.llm.stream(request)) {
       if (chunk.type === 'finish' && chunk.reason.failure) throw new Error(chunk.reason.failure.message)
     }
+  }
+
+  seesImages(id: string): Promise<boolean> {
+    return seesImages(this.#ctx, modelOf(this.#ctx, roleOf(this.#link.manifest, id)))
   }
 
   #inOrder(id: string, operation: () => Promise<void>): Promise<void> {

@@ -8,6 +8,7 @@ import type { Outcome } from '../protocol.ts'
 import { background } from '../trouble.ts'
 import {
   type Agent,
+  type Block,
   type Chunk,
   type Context,
   type Dispose,
@@ -88,8 +89,8 @@ export class Turns {
     return this.#progress.get(agent.id)?.queued.some(({ claimed }) => claimed) ?? false
   }
 
-  start(agent: Agent, turn: string, text: string, ended: (outcome: Outcome) => void): void {
-    const message = userMessage('user', text, STARTED + randomUUID())
+  start(agent: Agent, turn: string, content: Block[], ended: (outcome: Outcome) => void): void {
+    const message = { ...userMessage('user', '', STARTED + randomUUID()), content }
     this.#queue(agent, { message, claimed: false, started: { turn, ended } })
   }
 

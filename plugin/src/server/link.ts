@@ -1,6 +1,6 @@
 // Stands for dsh at the server: stays attached, and carries requests both ways.
 
-import type { Agents, Answer, Caller, Manifest, Outcome, Start, Tell } from '../protocol.ts'
+import type { Agents, Answer, Caller, Credentials, Manifest, Outcome, Start, Tell } from '../protocol.ts'
 import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { Connection, isRefusal, Lost, type Methods } from './connection.ts'
 import type { Server } from './process.ts'
@@ -15,6 +15,7 @@ export class Link {
   /** The newest that the server has given. */
   manifest: Manifest
   readonly #server: Server
+  readonly #credentials: Credentials
   /** Turns that are running or not yet reported, each with the promise that its message is stored. */
   readonly #live = new Map<string, Promise<void>>()
   #methods: Methods = {}
@@ -22,8 +23,9 @@ export class Link {
   #connection: Connection | undefined
   #closed = false
 
-  constructor(server: Server, manifest: Manifest) {
+  constructor(server: Server, manifest: Manifest, credentials: Credentials) {
     this.#server = server
+    this.#credentials = credentials
     this.manifest = manifest
   }
 
@@ -41,11 +43,13 @@ export class Link {
       stop: attached(({ session }: { session: string }) => agents.stop(session)),
       tell: attached(({ session, key, text }: Tell) => agents.tell(session, key, text)),
       probe: attached(({ session }: { session: string }) => agents.probe(session)),
+      sees_images: attached(({ session }: { session: string }) => agents.seesImages(session)),
       publish: attached(({ manifest }: { manifest: Manifest }) => {
         this.#adopt(manifest)
         changed()
       }),
     }
+    this.#credentials.watch(() => background('hand over the changed credentials', this.#sendCredentials()))
     let said = ''
     for (let failures = 0; !this.#closed; failures++) {
       try {
@@ -118,9 +122,10 @@ export class Link {
     const { version, socket } = await this.#server.describe()
     const connection = new Connection(await this.#server.connect(socket), this.#methods)
     try {
+      const credentials = await this.#credentials.read()
       // A turn whose start is about to fail must not be listed, since it will never be reported.
       await Promise.allSettled(this.#live.values())
-      this.#adopt(await connection.request('attach', { version, live: [...this.#live.keys()] }))
+      this.#adopt(await connection.request('attach', { version, live: [...this.#live.keys()], credentials }))
       this.#server.serving((await connection.request<{ pid: number }>('stats', {})).pid)
       if (this.#closed) throw new Error('dsh is closing')
     } catch (error) {
@@ -131,16 +136,23 @@ export class Link {
     return connection
   }
 
+  /** A server that is away gets them when the plugin next attaches. */
+  async #sendCredentials(): Promise<void> {
+    const connection = await this.#attempt?.catch(() => undefined)
+    if (connection?.open) await connection.request('credentials', { values: await this.#credentials.read() })
+  }
+
   #adopt(manifest: Manifest): void {
     if (!manifest?.roles) throw new Error('pa24 sent something other than a manifest')
     this.manifest = manifest
   }
 
-  #start(agents: Agents, { session, turn, text }: Start): Promise<void> {
+  #start(agents: Agents, request: Start): Promise<void> {
+    const { turn } = request
     const ended = (outcome: Outcome): void => background(`report the turn ${turn}`, this.#report(turn, outcome))
     const stored =
       this.#live.get(turn) ??
-      agents.start(session, turn, text, ended).catch((error: unknown) => {
+      agents.start(request, ended).catch((error: unknown) => {
         this.#live.delete(turn)
         throw error
       })

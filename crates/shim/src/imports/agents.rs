@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::engine::{Call, Shim, export};
@@ -51,11 +52,16 @@ impl Dsh {
 }
 
 impl Call {
-    async fn ask(&mut self, method: &str, parameters: Value) -> wasmtime::Result<Result<(), String>> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        parameters: Value,
+    ) -> wasmtime::Result<Result<T, String>> {
         self.before_network()?;
         let Some(plugin) = self.shim.dsh.plugin() else { return Ok(Err("dsh is not running".into())) };
         Ok(match tokio::time::timeout(PATIENCE, plugin.request(method, parameters)).await {
-            Ok(answer) => answer.map(drop).map_err(|failure| failure.message().into()),
+            Ok(Ok(answer)) => serde_json::from_value(answer).map_err(|error| format!("dsh answered oddly: {error}")),
+            Ok(Err(failure)) => Err(failure.message().into()),
             Err(_) => Err(format!("dsh did not answer in {PATIENCE:?}")),
         })
     }
@@ -82,8 +88,8 @@ impl Host for Call {
         self.ask("start", json!({ "session": session, "turn": turn, "text": text, "images": images })).await
     }
 
-    async fn sees_images(&mut self, _session: String) -> wasmtime::Result<Result<bool, String>> {
-        wasmtime::bail!("placeholder")
+    async fn sees_images(&mut self, session: String) -> wasmtime::Result<Result<bool, String>> {
+        self.ask("sees_images", json!({ "session": session })).await
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

@@ -7,7 +7,7 @@ pub mod database;
 pub mod feishu;
 mod host;
 pub mod notices;
-mod projects;
+pub mod projects;
 mod schedule;
 
 use crate::engine::Call;
