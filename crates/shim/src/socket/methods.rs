@@ -10,6 +10,7 @@ use super::Peer;
 use crate::VERSION;
 use crate::engine::{Shim, export};
 use crate::imports::agents::Dsh;
+use crate::imports::projects;
 use crate::wit::api::{Caller, Failure, TurnEnd};
 
 #[derive(Deserialize)]
@@ -27,6 +28,9 @@ enum Method {
 
 pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: Value) -> Result<Value, Failure> {
     let params = if params.is_null() { json!({}) } else { params };
+    if method.starts_with("project_") {
+        return projects::dispatch(shim, method, params).await;
+    }
     let method = serde_json::from_value(json!({ "method": method, "params": params }))
         .map_err(|error| Failure::Refused(format!("bad request for pa24 {VERSION}: {error}")))?;
     Ok(match method {
