@@ -29,6 +29,9 @@ export async function startSimulator() {
       state,
       /** Takes the owner's text, or a message's fields. */
       message: (message) => post('feishu/message')(typeof message === 'string' ? { text: message } : message),
+      burst: post('feishu/burst'),
+      resource: post('feishu/resource'),
+      document: post('feishu/document'),
       press: post('feishu/press'),
       event: post('feishu/event'),
       faults: post('feishu/faults'),
@@ -40,6 +43,13 @@ export async function startSimulator() {
       /** The notices that came, with `text` in them. */
       received: async (text = '') => (await control('GET', 'webhook')).filter(({ body }) => body.text.includes(text)),
       faults: post('webhook/faults'),
+    },
+    transcribe: {
+      /** For PA24_TRANSCRIBE_URL. */
+      url: `${url}/transcribe`,
+      /** Takes the `text` or the `status` of every answer from now on. */
+      answer: post('transcribe'),
+      requests: () => control('GET', 'transcribe'),
     },
     model: {
       script: (...rules) => post('model/script')({ rules }),

@@ -1,11 +1,12 @@
-//! What the three stand-ins have in common.
+//! What the stand-ins have in common.
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Json;
 use axum::body::{Body, Bytes};
-use axum::extract::{FromRequest, Request};
+use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
@@ -39,6 +40,29 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Input<T> {
     async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
         let bytes = Bytes::from_request(request, state).await.map_err(Failure::bad_input)?;
         serde_json::from_slice(&bytes).map(Self).map_err(Failure::bad_input)
+    }
+}
+
+/// The fields of a multipart form: each one's file name, if it has one, and its bytes.
+pub struct Form(pub HashMap<String, (Option<String>, Bytes)>);
+
+impl Form {
+    pub fn text(&self, name: &str) -> Option<String> {
+        String::from_utf8(self.0.get(name)?.1.to_vec()).ok()
+    }
+}
+
+impl<S: Send + Sync> FromRequest<S> for Form {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Failure> {
+        let mut parts = Multipart::from_request(request, state).await.map_err(Failure::bad_input)?;
+        let mut fields = HashMap::new();
+        while let Some(part) = parts.next_field().await.map_err(Failure::bad_input)? {
+            let (name, file_name) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
+            fields.insert(name, (file_name, part.bytes().await.map_err(Failure::bad_input)?));
+        }
+        Ok(Self(fields))
     }
 }
 

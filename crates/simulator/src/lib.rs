@@ -1,4 +1,4 @@
-//! Loopback stand-ins for Feishu, a webhook receiver and a model, for tests and the demo.
+//! Loopback stand-ins for Feishu, a webhook receiver, a model and a transcriber, for tests and the demo.
 //!
 //! Everything is steered over HTTP, under `/sim`; `docs/simulator.md` lists the calls. The crate shares no types with
 //! the clients it serves, so that the two can disagree.
@@ -6,6 +6,7 @@
 mod feishu;
 mod http;
 mod model;
+mod transcribe;
 mod webhook;
 
 use std::io;
@@ -37,6 +38,7 @@ impl Simulator {
         let routes = feishu::routes(address)
             .merge(webhook::routes())
             .merge(model::routes())
+            .merge(transcribe::routes())
             .layer(DefaultBodyLimit::max(64 << 20));
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(Self { url: format!("http://{address}"), server: tokio::spawn(axum::serve(listener, routes).into_future()) })

@@ -3,7 +3,7 @@ use std::io;
 use clap::Parser;
 use pa24_simulator::Simulator;
 
-/// Stand-ins for Feishu, a webhook receiver and a model, on one loopback port.
+/// Stand-ins for Feishu, a webhook receiver, a model and a transcriber, on one loopback port.
 #[derive(Parser)]
 struct Options {
     /// The port on 127.0.0.1; 0 takes a free one.

@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use super::Feishu;
 use crate::http::HangUp;
 
+/// Authentication, event subscription and contacts are free. Every other Open Platform call counts.
+const FREE: [&str; 4] = ["auth/", "authen/", "event/", "contact/"];
+
 #[derive(Serialize)]
 pub struct Call {
     method: String,
@@ -19,14 +22,27 @@ pub struct Call {
     status: u16,
 }
 
+impl Call {
+    pub fn is_metered(&self) -> bool {
+        self.path.strip_prefix("/open-apis/").is_some_and(|api| !FREE.iter().any(|free| api.starts_with(free)))
+    }
+}
+
+/// Notes each call, and refuses it if a switch says so.
 pub async fn record(State(feishu): State<Feishu>, request: Request, next: Next) -> Response {
     let call = Call { method: request.method().to_string(), path: request.uri().path().to_owned(), status: 0 };
-    let index = {
-        let calls = &mut feishu.lock().calls;
-        calls.push(call);
-        calls.len() - 1
+    let (index, refusal) = {
+        let mut tenant = feishu.lock();
+        let switched = tenant.faults.refuse.iter().find(|(part, _)| call.path.contains(*part));
+        let refusal = switched.map(|(_, &code)| Refusal::new(code, "refused by a fault switch"));
+        let refusal = refusal.or((tenant.faults.quota_spent && call.is_metered()).then(Refusal::quota));
+        tenant.calls.push(call);
+        (tenant.calls.len() - 1, refusal)
     };
-    let response = next.run(request).await;
+    let response = match refusal {
+        Some(refusal) => refusal.into_response(),
+        None => next.run(request).await,
+    };
     if response.extensions().get::<HangUp>().is_none() {
         feishu.lock().calls[index].status = response.status().as_u16();
     }
@@ -51,6 +67,10 @@ impl Refusal {
 
     pub fn bad_parameter(msg: impl ToString) -> Self {
         Self::new(230001, msg)
+    }
+
+    pub fn quota() -> Self {
+        Self::new(99991403, "this month's API call quota is used up").status(StatusCode::TOO_MANY_REQUESTS)
     }
 
     pub fn status(self, status: StatusCode) -> Self {

@@ -2,13 +2,13 @@
 
 use axum::Json;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use serde_json::{Value, json};
 
 use super::api::Refusal;
-use super::{APP_ID, APP_SECRET, Feishu, fresh_id};
+use super::{APP_ID, APP_SECRET, Feishu, Tenant, fresh_id};
 use crate::http::header;
 
 /// With less than this left, asking again gives a new token.
@@ -48,14 +48,28 @@ pub async fn require_tenant_token(
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let given = header(request.headers(), "authorization").ok_or(Refusal::new(99991661, "missing access token"))?;
-    let given = given.strip_prefix("Bearer ").ok_or(Refusal::new(99991671, "malformed access token"))?;
-    let valid = {
-        let tenant = feishu.lock();
-        tenant.tokens.iter().any(|token| token.value == given && token.expires_ms > tenant.now_ms())
-    };
-    if !valid {
-        return Err(Refusal::new(99991663, "invalid access token"));
-    }
+    let given = bearer(request.headers())?;
+    feishu.lock().check_tenant_token(&given)?;
     Ok(next.run(request).await)
+}
+
+fn bearer(headers: &HeaderMap) -> Result<String, Refusal> {
+    let given = header(headers, "authorization").ok_or(Refusal::new(99991661, "missing access token"))?;
+    Ok(given.strip_prefix("Bearer ").ok_or(Refusal::new(99991671, "malformed access token"))?.to_owned())
+}
+
+impl Tenant {
+    /// For a call that takes either token: the person who makes it, or none for the bot.
+    pub(super) fn caller(&self, headers: &HeaderMap) -> Result<Option<String>, Refusal> {
+        let given = bearer(headers)?;
+        if given.starts_with("t-") {
+            return self.check_tenant_token(&given).map(|()| None);
+        }
+        self.account.user_of(&given, self.now_ms()).map(Some).ok_or(Refusal::new(99991668, "invalid access token"))
+    }
+
+    fn check_tenant_token(&self, given: &str) -> Result<(), Refusal> {
+        let valid = self.tokens.iter().any(|token| token.value == given && token.expires_ms > self.now_ms());
+        valid.then_some(()).ok_or(Refusal::new(99991663, "invalid access token"))
+    }
 }

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{APP_ID, OWNER_CHAT, TENANT};
+use super::api::Refusal;
+use super::{APP_ID, BOT, BOT_NAME, OWNER_CHAT, TENANT};
 
 #[derive(Default)]
 pub struct Chats {
@@ -22,16 +23,26 @@ pub struct Message {
     pub content: String,
     pub created_ms: i64,
     pub parent: Option<String>,
+    pub thread: Option<String>,
     pub mentions: Vec<Mention>,
+    /// What a forward holds. These are in no chat's history.
+    pub children: Vec<Message>,
     pub deleted: bool,
 }
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mention {
-    key: String,
+    pub key: String,
     id: String,
     name: String,
+}
+
+impl Mention {
+    /// Under a key that `others` leave free, if they count from 1.
+    pub fn of_bot(others: &[Mention]) -> Self {
+        Self { key: format!("@_user_{}", others.len() + 1), id: BOT.into(), name: BOT_NAME.into() }
+    }
 }
 
 /// The chat of one person with the bot: `oc_owner` for `ou_owner`.
@@ -42,6 +53,12 @@ pub fn direct_chat(open_id: &str) -> String {
 impl Chats {
     pub fn find(&self, id: &str) -> Option<&Message> {
         self.messages.iter().find(|message| message.id == id)
+    }
+
+    /// A message that can still be answered or reacted to.
+    pub fn standing(&self, id: &str) -> Result<&Message, Refusal> {
+        let message = self.find(id).ok_or(Refusal::new(231003, "the message is not found, or was deleted"))?;
+        if message.deleted { Err(Refusal::new(230011, "the message was withdrawn")) } else { Ok(message) }
     }
 
     /// The bot is in the owner's chat, and in every chat where somebody has written.
@@ -59,6 +76,13 @@ impl Message {
         message["content"] = json!(self.content);
         let sender = json!({ "sender_id": { "open_id": self.sender }, "sender_type": "user", "tenant_key": TENANT });
         json!({ "sender": sender, "message": message })
+    }
+
+    /// All that a forward holds, a level at a time, each with the id of the message that holds it.
+    pub fn descendants(&self) -> Vec<(&str, &Message)> {
+        let mut found: Vec<_> = self.children.iter().map(|child| (&*self.id, child)).collect();
+        found.extend(self.children.iter().flat_map(Message::descendants));
+        found
     }
 
     /// An item of a history page, and the answer to a send.
@@ -80,6 +104,9 @@ impl Message {
         if let Some(parent) = &self.parent {
             fields["root_id"] = json!(parent);
             fields["parent_id"] = json!(parent);
+        }
+        if let Some(thread) = &self.thread {
+            fields["thread_id"] = json!(thread);
         }
         if !self.mentions.is_empty() {
             let entry = |Mention { key, id, name }: &Mention| json!({ "key": key, "id": mention_id(id), "name": name });

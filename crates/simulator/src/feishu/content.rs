@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::api::Refusal;
+use super::faults::Faults;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -15,6 +16,10 @@ fn pattern(source: &str) -> Regex {
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)<at\s[^>]*?id=\W?(?<who>\w+)[^>]*>[^<]*</at>|</?[bius]>|\[(?<label>[^\]]*)\]\([^)]*\)")
 });
+/// What Markdown adds to that. Whether code shields it is not known, so here it does not.
+static RICH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)!\[[^\]]*\]\([^)]*\)|</?(a|font|img|link|person|text_tag|local_datetime)(\s[^>]*)?>")
+});
 static ENTITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"&#(\d+);"));
 static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$"));
 
@@ -22,11 +27,11 @@ static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *\|? *:?-+
 pub struct Shown {
     /// Without markup that took effect, and without characters that have no width.
     text: String,
-    /// The mentions, style tags and links that took effect.
+    /// The mentions, tags, images and links that took effect.
     live: Vec<String>,
 }
 
-pub fn show(msg_type: &str, content: &str) -> Result<(Value, Shown), Refusal> {
+pub fn show(msg_type: &str, content: &str, faults: &Faults) -> Result<(Value, Shown), Refusal> {
     let limit_kb = if msg_type == "text" { 150 } else { 30 };
     if content.len() > limit_kb * 1024 {
         return Err(Refusal::new(230025, "the length of the message content reaches its limit"));
@@ -39,11 +44,12 @@ pub fn show(msg_type: &str, content: &str) -> Result<(Value, Shown), Refusal> {
             let text = shown.render(text.ok_or(Refusal::bad_parameter("content has no text"))?);
             shown.add_line(&text);
         }
-        ("post", Some(body)) => shown.post(body)?,
+        ("post", Some(body)) => shown.post(body, faults)?,
+        ("file", Some(_)) => {}
         ("interactive", Some(card)) => shown.card(card)?,
         ("interactive", None) => return Err(bad_card(200621, "parse card json err")),
         (_, None) => return Err(Refusal::bad_parameter("content is not a JSON object in a string")),
-        _ => return Err(Refusal::bad_parameter(format!("msg_type {msg_type:?} is not text, post or interactive"))),
+        _ => return Err(Refusal::bad_parameter(format!("msg_type {msg_type:?} is not simulated"))),
     }
     Ok((parsed.unwrap_or_default(), shown))
 }
@@ -60,6 +66,11 @@ impl Shown {
         rendered.into_owned()
     }
 
+    fn render_markdown(&mut self, source: &str) -> String {
+        self.live.extend(RICH.find_iter(source).map(|found| found.as_str().to_owned()));
+        self.render(&RICH.replace_all(source, ""))
+    }
+
     fn add_line(&mut self, line: &str) {
         if !self.text.is_empty() {
             self.text.push('\n');
@@ -67,18 +78,29 @@ impl Shown {
         self.text += &line.replace(['\u{200b}', '\u{2060}'], "");
     }
 
-    fn post(&mut self, body: &Value) -> Result<(), Refusal> {
+    fn post(&mut self, body: &Value, faults: &Faults) -> Result<(), Refusal> {
         let post = body.get("zh_cn").unwrap_or(&body["en_us"]);
         let rows = post["content"].as_array().ok_or(Refusal::bad_parameter("a post needs zh_cn.content"))?;
         self.add_line(post["title"].as_str().unwrap_or_default());
+        let mut tables = 0;
         for row in rows {
             let nodes = row.as_array().ok_or(Refusal::bad_parameter("a post's row is a list of nodes"))?;
             let node_text = |node: &Value| {
                 let text = node["text"].as_str().unwrap_or_default();
-                if node["tag"] == "md" { self.render(text) } else { text.to_owned() }
+                if node["tag"] == "md" {
+                    tables += TABLE_RULE.find_iter(text).count();
+                    self.render_markdown(text)
+                } else if faults.live_post_text {
+                    self.render(text)
+                } else {
+                    text.to_owned()
+                }
             };
             let line: String = nodes.iter().map(node_text).collect();
             self.add_line(&line);
+        }
+        if tables > faults.most_tables {
+            return Err(Refusal::bad_parameter("table number over limit"));
         }
         Ok(())
     }

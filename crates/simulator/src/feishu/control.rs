@@ -1,5 +1,8 @@
 //! What a test does in the place of Feishu's users, and what it can see.
 
+use std::num::NonZeroU32;
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -7,6 +10,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
 use super::chats::{Mention, Message, direct_chat};
 use super::events::{self, CARD_CALLBACK, Event};
@@ -25,7 +29,10 @@ pub struct Written {
     message_id: Option<String>,
     create_time: Option<i64>,
     parent_id: Option<String>,
+    thread_id: Option<String>,
     mentions: Vec<Mention>,
+    mentions_bot: bool,
+    children: Vec<Written>,
     deleted: bool,
     push: Option<bool>,
 }
@@ -45,6 +52,13 @@ pub struct Raised {
     event: Value,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Burst {
+    count: u16,
+    per_second: Option<NonZeroU32>,
+}
+
 pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
     let tenant = feishu.lock();
     Json(json!({
@@ -53,12 +67,31 @@ pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
         "pings": tenant.sockets.pings,
         "sent": tenant.outbound.sent,
         "urgent": tenant.outbound.urgent,
+        "reactions": tenant.outbound.reactions,
+        "metered": tenant.calls.iter().filter(|call| call.is_metered()).count(),
         "acks": tenant.pushes.acks,
         "calls": tenant.calls,
     }))
 }
 
 pub async fn message(State(feishu): State<Feishu>, Input(written): Input<Written>) -> Json<Value> {
+    Json(json!({ "message_id": write(&feishu, written) }))
+}
+
+/// Pushes on a fixed timetable, whether or not earlier pushes have been acknowledged.
+pub async fn burst(State(feishu): State<Feishu>, Input(burst): Input<Burst>) -> Json<Value> {
+    let start = Instant::now();
+    let mut ids = Vec::new();
+    for number in 0..u32::from(burst.count) {
+        if let Some(rate) = burst.per_second {
+            sleep_until(start + Duration::from_secs(number.into()) / rate.get()).await;
+        }
+        ids.push(write(&feishu, Written { text: format!("burst {number}"), ..Written::default() }));
+    }
+    Json(json!({ "message_ids": ids }))
+}
+
+fn write(feishu: &Feishu, written: Written) -> String {
     let push = written.push != Some(false);
     let mut tenant = feishu.lock();
     let known = written.message_id.as_deref().and_then(|id| tenant.chats.find(id)).cloned();
@@ -70,13 +103,20 @@ pub async fn message(State(feishu): State<Feishu>, Input(written): Input<Written
     let event = Event::new(&tenant, "im.message.receive_v1", message.as_event(), Some(&message.id));
     drop(tenant);
     if push {
-        events::raise(&feishu, event);
+        events::raise(feishu, event);
     }
-    Json(json!({ "message_id": message.id }))
+    message.id
 }
 
 impl Written {
-    fn into_message(self, now_ms: i64) -> Message {
+    fn into_message(mut self, now_ms: i64) -> Message {
+        if self.mentions_bot {
+            let bot = Mention::of_bot(&self.mentions);
+            self.text = format!("{} {}", bot.key, self.text);
+            self.mentions.push(bot);
+        }
+        let usual_kind = if self.children.is_empty() { "text" } else { "merge_forward" };
+        let kind = self.message_type.unwrap_or(usual_kind.into());
         let sender = self.sender.unwrap_or(OWNER.into());
         let chat_type = self.chat_type.unwrap_or("p2p".into());
         let usual_chat = if chat_type == "p2p" { direct_chat(&sender) } else { "oc_group".into() };
@@ -85,15 +125,18 @@ impl Written {
             chat: self.chat_id.unwrap_or(usual_chat),
             chat_type,
             sender: Some(sender),
-            kind: self.message_type.unwrap_or("text".into()),
             content: match self.content {
                 Some(Value::String(verbatim)) => verbatim,
                 Some(content) => content.to_string(),
+                None if kind == "merge_forward" => "Merged and Forwarded Message".into(),
                 None => json!({ "text": self.text }).to_string(),
             },
+            kind,
             created_ms: self.create_time.unwrap_or(now_ms),
             parent: self.parent_id,
+            thread: self.thread_id,
             mentions: self.mentions,
+            children: self.children.into_iter().map(|child| child.into_message(now_ms)).collect(),
             deleted: self.deleted,
         }
     }

@@ -26,7 +26,8 @@ pub struct Pushes {
 pub struct Ack {
     message_id: String,
     code: Value,
-    ms: u128,
+    /// From the moment the push was queued for its connection until its ack was read.
+    ms: f64,
 }
 
 struct Unacked {
@@ -58,7 +59,7 @@ impl Pushes {
     pub fn acknowledge(&mut self, frame: &Frame) {
         let Some(push) = frame.header("message_id").and_then(|id| self.unacked.remove(id)) else { return };
         let answer: Value = serde_json::from_slice(frame.payload()).unwrap_or_default();
-        let ms = push.pushed.elapsed().as_millis();
+        let ms = push.pushed.elapsed().as_micros() as f64 / 1000.0;
         self.acks.push(Ack { message_id: push.subject, code: answer["code"].clone(), ms });
         // Nobody waits for an ack that is late.
         let _ = push.answer.send(answer);

@@ -1,6 +1,6 @@
 //! The switches that make Feishu misbehave. `docs/simulator.md` describes each.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use axum::Json;
 use axum::extract::State;
@@ -27,12 +27,40 @@ pub struct Faults {
     pub send: VecDeque<Outcome>,
     pub refuse_open_id: bool,
     pub chat_rate_limit: bool,
+    pub uuid_scope: UuidScope,
+    pub most_tables: usize,
+    pub live_post_text: bool,
+    pub refuse_threads: bool,
+    pub quota_spent: bool,
+    /// The code that refuses each call with this in its path.
+    pub refuse: BTreeMap<String, i64>,
+    pub download: Download,
     pub empty_history_pages: u32,
     pub now_ms: Option<i64>,
     // These three act once, and are false again by the time `set` answers.
     drop_connections: bool,
     invalidate_token: bool,
     forget_uuids: bool,
+}
+
+/// Among which sends a uuid makes one message.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UuidScope {
+    App,
+    Chat,
+    /// Sending and replying each keep their own.
+    Call,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Download {
+    Whole,
+    /// Without a length.
+    Chunked,
+    /// The connection closes half way.
+    Cut,
 }
 
 /// What becomes of one send.
@@ -74,6 +102,13 @@ impl Default for Faults {
             send: VecDeque::new(),
             refuse_open_id: false,
             chat_rate_limit: false,
+            uuid_scope: UuidScope::App,
+            most_tables: 4,
+            live_post_text: false,
+            refuse_threads: false,
+            quota_spent: false,
+            refuse: BTreeMap::new(),
+            download: Download::Whole,
             empty_history_pages: 0,
             now_ms: None,
             drop_connections: false,

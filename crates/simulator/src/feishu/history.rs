@@ -1,13 +1,14 @@
-//! `GET /im/v1/messages`.
+//! Reading messages back: those of a chat or a thread, or one by its id.
 
 use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::{Path, Query, State};
 use axum::response::Response;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Feishu;
 use super::api::{Refusal, success};
+use super::chats::Message;
 
 #[derive(Deserialize)]
 pub struct Params {
@@ -33,15 +34,19 @@ pub async fn list(
 ) -> Result<Response, Refusal> {
     let Query(params) = params.map_err(Refusal::bad_parameter)?;
     let mut size = params.page_size.unwrap_or(20);
-    if params.container_id_type != "chat" || !(1..=50).contains(&size) {
-        return Err(Refusal::bad_parameter("container_id_type must be chat, and page_size from 1 to 50"));
+    let of_thread = params.container_id_type == "thread";
+    if !(of_thread || params.container_id_type == "chat") || !(1..=50).contains(&size) {
+        return Err(Refusal::bad_parameter("container_id_type must be chat or thread, and page_size from 1 to 50"));
+    }
+    if of_thread && params.start_time.or(params.end_time).is_some() {
+        return Err(Refusal::bad_parameter("a thread has no time filter"));
     }
     let skip = match params.page_token.as_deref() {
         None | Some("") => 0,
         Some(token) => offset(token).ok_or(Refusal::bad_parameter("invalid page_token"))?,
     };
     let mut tenant = feishu.lock();
-    if !tenant.chats.has_bot(&params.container_id) {
+    if !of_thread && !tenant.chats.has_bot(&params.container_id) {
         return Err(Refusal::new(230002, "the bot is not in the chat"));
     }
     let empty = tenant.faults.empty_history_pages > 0;
@@ -51,8 +56,13 @@ pub async fn list(
     }
 
     let seconds = i64::from(params.start_time.unwrap_or(0))..=i64::from(params.end_time.unwrap_or(u32::MAX));
-    let in_chat = tenant.chats.messages.iter().filter(|message| message.chat == params.container_id);
-    let mut found: Vec<_> = in_chat.filter(|message| seconds.contains(&(message.created_ms / 1000))).collect();
+    // A chat shows the message that opens a thread, but not the replies to it.
+    let belongs = |message: &&Message| match of_thread {
+        true => message.thread.as_ref() == Some(&params.container_id),
+        false => message.chat == params.container_id && (message.thread.is_none() || message.parent.is_none()),
+    };
+    let contained = tenant.chats.messages.iter().filter(belongs);
+    let mut found: Vec<_> = contained.filter(|message| seconds.contains(&(message.created_ms / 1000))).collect();
     found.sort_by_key(|message| message.created_ms);
     if params.sort_type == Some(Order::ByCreateTimeDesc) {
         found.reverse();
@@ -62,6 +72,17 @@ pub async fn list(
     let has_more = empty || next < found.len();
     let token = if has_more { format!("{}/{next}", super::fresh_id("page+")) } else { String::new() };
     Ok(success(json!({ "has_more": has_more, "page_token": token, "items": items })))
+}
+
+pub async fn one(State(feishu): State<Feishu>, Path(id): Path<String>) -> Result<Response, Refusal> {
+    let tenant = feishu.lock();
+    let message = tenant.chats.find(&id).ok_or(Refusal::bad_parameter("no such message"))?;
+    let mut items = vec![message.as_item()];
+    for (holder, child) in message.descendants() {
+        items.push(child.as_item());
+        items.last_mut().expect("it has just been added")["upper_message_id"] = json!(holder);
+    }
+    Ok(success(json!({ "items": items })))
 }
 
 /// Tokens hold `+` and `/`, as Feishu's do, so a client that does not encode them is found out.

@@ -3,13 +3,17 @@
 mod account;
 mod api;
 mod auth;
+mod bot;
 mod chats;
 mod content;
 mod control;
+mod documents;
 mod events;
 mod faults;
+mod files;
 mod frame;
 mod history;
+mod reactions;
 mod send;
 mod socket;
 mod urgent;
@@ -25,6 +29,8 @@ pub const APP_ID: &str = "cli_0123456789abcdef";
 pub const APP_SECRET: &str = "simulated-secret";
 pub const OWNER: &str = "ou_owner";
 pub const OWNER_CHAT: &str = "oc_owner";
+const BOT: &str = "ou_bot";
+const BOT_NAME: &str = "24PA";
 const TENANT: &str = "simulated-tenant";
 
 type Feishu = Shared<Tenant>;
@@ -37,6 +43,8 @@ struct Tenant {
     faults: faults::Faults,
     tokens: auth::Tokens,
     chats: chats::Chats,
+    files: files::Files,
+    documents: Vec<documents::Document>,
     outbound: send::Outbound,
     sockets: socket::Sockets,
     pushes: events::Pushes,
@@ -58,11 +66,21 @@ pub fn routes(address: SocketAddr) -> Router {
     let feishu = Shared::new(Tenant { host: address.to_string(), ..Tenant::default() });
     let with_tenant_token = Router::new()
         .route("/open-apis/im/v1/messages", post(send::send).get(history::list))
+        .route("/open-apis/im/v1/messages/{id}", get(history::one))
+        .route("/open-apis/im/v1/messages/{id}/reply", post(send::reply))
+        .route("/open-apis/im/v1/messages/{id}/reactions", post(reactions::add))
+        .route("/open-apis/im/v1/messages/{id}/resources/{key}", get(files::download))
+        .route("/open-apis/im/v1/files", post(files::upload))
+        .route("/open-apis/bot/v3/info", get(bot::info))
+        .route("/open-apis/event/v1/connection", get(bot::connections))
         .route("/open-apis/im/v1/messages/{id}/urgent_app", patch(urgent::flag))
         .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token));
     let (account_calls, account_controls) = account::routes(&feishu);
     with_tenant_token
         .merge(account_calls)
+        .route("/open-apis/docx/v1/documents/{token}", get(documents::title))
+        .route("/open-apis/docx/v1/documents/{token}/raw_content", get(documents::text))
+        .route("/open-apis/wiki/v2/spaces/get_node", get(documents::node))
         .route("/open-apis/auth/v3/tenant_access_token/internal", post(auth::issue_tenant_token))
         .route("/open-apis/{*other}", axum::routing::any(axum::http::StatusCode::NOT_FOUND))
         .route("/callback/ws/endpoint", post(socket::discover))
@@ -70,6 +88,9 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/ws/v2", get(socket::upgrade))
         .route("/sim/feishu", get(control::report))
         .route("/sim/feishu/message", post(control::message))
+        .route("/sim/feishu/burst", post(control::burst))
+        .route("/sim/feishu/resource", post(files::store))
+        .route("/sim/feishu/document", post(documents::store))
         .route("/sim/feishu/press", post(control::press))
         .route("/sim/feishu/event", post(control::event))
         .route("/sim/feishu/faults", post(faults::set))

@@ -1,11 +1,11 @@
-//! `POST /im/v1/messages`.
+//! Sending a message, to a chat or in reply to another.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::rejection::JsonRejection;
-use axum::extract::{Query, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::api::{Refusal, success};
 use super::chats::{Message, direct_chat};
-use super::faults::Outcome;
+use super::faults::{Outcome, UuidScope};
 use super::{Feishu, Tenant, content, fresh_id};
 use crate::http::HangUp;
 
@@ -24,8 +24,10 @@ pub struct Outbound {
     pub sent: Vec<Sent>,
     /// Each urgent flag: its message and its person.
     pub urgent: Vec<Value>,
-    /// The message that each uuid made.
-    pub uuids: HashMap<String, Message>,
+    /// Each reaction: its message and its emoji.
+    pub reactions: Vec<Value>,
+    /// The message that each uuid made, by its scope and value.
+    pub uuids: HashMap<(String, String), Message>,
 }
 
 #[derive(Serialize)]
@@ -36,6 +38,10 @@ pub struct Sent {
     content: Value,
     #[serde(flatten)]
     shown: content::Shown,
+    reply_to: Option<String>,
+    in_thread: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<Value>,
     uuid: Option<String>,
     at_ms: i64,
     /// Rates are about real time, wherever a test has put the clock.
@@ -51,10 +57,19 @@ pub struct Params {
 
 #[derive(Deserialize)]
 pub struct Draft {
+    #[serde(default)]
     receive_id: String,
     msg_type: String,
     content: String,
     uuid: Option<String>,
+    #[serde(default)]
+    reply_in_thread: bool,
+}
+
+enum Target {
+    /// The type of the draft's `receive_id`.
+    Recipient(String),
+    Message(String),
 }
 
 pub async fn send(
@@ -62,8 +77,24 @@ pub async fn send(
     Query(params): Query<Params>,
     draft: Result<Json<Draft>, JsonRejection>,
 ) -> Result<Response, Refusal> {
+    attempt(feishu, Target::Recipient(params.receive_id_type), draft).await
+}
+
+pub async fn reply(
+    State(feishu): State<Feishu>,
+    Path(id): Path<String>,
+    draft: Result<Json<Draft>, JsonRejection>,
+) -> Result<Response, Refusal> {
+    attempt(feishu, Target::Message(id), draft).await
+}
+
+async fn attempt(
+    feishu: Feishu,
+    target: Target,
+    draft: Result<Json<Draft>, JsonRejection>,
+) -> Result<Response, Refusal> {
     let Json(draft) = draft.map_err(Refusal::bad_parameter)?;
-    let land = || feishu.lock().land(&params.receive_id_type, &draft);
+    let land = || feishu.lock().land(&target, &draft);
     let rate_limit = |status| {
         let headers = [("x-ogw-ratelimit-limit", "50"), ("x-ogw-ratelimit-reset", "2")];
         (headers, Refusal::new(99991400, "request trigger frequency limit").status(status)).into_response()
@@ -78,9 +109,7 @@ pub async fn send(
         Outcome::NoMessageId => Ok(success(json!({}))),
         Outcome::RateLimit429 | Outcome::Code(99991400) => Ok(rate_limit(StatusCode::TOO_MANY_REQUESTS)),
         Outcome::RateLimit400 => Ok(rate_limit(StatusCode::BAD_REQUEST)),
-        Outcome::Quota | Outcome::Code(99991403) => {
-            Err(Refusal::new(99991403, "this month's API call quota is used up").status(StatusCode::TOO_MANY_REQUESTS))
-        }
+        Outcome::Quota | Outcome::Code(99991403) => Err(Refusal::quota()),
         Outcome::Code(230049) => land().and(Err(Refusal::new(230049, "the message is being sent"))),
         Outcome::Code(code) => Err(Refusal::new(code, "refused by a fault switch")),
     }
@@ -88,15 +117,28 @@ pub async fn send(
 
 impl Tenant {
     /// Puts the message in its chat, unless its uuid did so within the hour, and gives the reply's `data`.
-    fn land(&mut self, id_type: &str, draft: &Draft) -> Result<Value, Refusal> {
-        let chat = self.recipient(id_type, &draft.receive_id)?;
+    fn land(&mut self, target: &Target, draft: &Draft) -> Result<Value, Refusal> {
+        let (chat, parent) = match target {
+            Target::Recipient(id_type) => (self.recipient(id_type, &draft.receive_id)?, None),
+            Target::Message(_) if draft.reply_in_thread && self.faults.refuse_threads => {
+                return Err(Refusal::new(230071, "the chat does not support replies in threads"));
+            }
+            Target::Message(id) => (self.chats.standing(id)?.chat.clone(), Some(id.clone())),
+        };
         let uuid = draft.uuid.clone().filter(|uuid| !uuid.is_empty());
         if uuid.as_ref().is_some_and(|uuid| uuid.chars().count() > 50) {
             return Err(Refusal::bad_parameter("uuid is longer than 50 characters"));
         }
-        let (content, shown) = content::show(&draft.msg_type, &draft.content)?;
+        let (content, shown) = content::show(&draft.msg_type, &draft.content, &self.faults)?;
+        let file = (draft.msg_type == "file").then(|| self.files.uploaded(&content["file_key"])).transpose()?;
+        let scope = match self.faults.uuid_scope {
+            UuidScope::App => String::new(),
+            UuidScope::Chat => chat.clone(),
+            UuidScope::Call => parent.is_some().to_string(),
+        };
+        let scoped = uuid.clone().map(|uuid| (scope, uuid));
         let now = self.now_ms();
-        let first = uuid.as_ref().and_then(|uuid| self.outbound.uuids.get(uuid));
+        let first = scoped.as_ref().and_then(|uuid| self.outbound.uuids.get(uuid));
         if let Some(first) = first.filter(|first| now - first.created_ms < UUID_LIFE_MS) {
             return Ok(first.as_item());
         }
@@ -106,21 +148,31 @@ impl Tenant {
             return Err(Refusal::new(230020, "this operation triggers the frequency limit"));
         }
 
+        let answered = self.chats.messages.iter_mut().find(|message| Some(&message.id) == parent.as_ref());
+        let thread = answered.and_then(|answered| {
+            answered.thread = answered.thread.take().or(draft.reply_in_thread.then(|| fresh_id("omt_")));
+            answered.thread.clone()
+        });
         let message = Message {
             id: fresh_id("om_"),
             chat: chat.clone(),
             kind: draft.msg_type.clone(),
             content: draft.content.clone(),
             created_ms: now,
+            parent: parent.clone(),
+            thread,
             ..Message::default()
         };
-        self.outbound.uuids.extend(uuid.clone().map(|uuid| (uuid, message.clone())));
+        self.outbound.uuids.extend(scoped.map(|uuid| (uuid, message.clone())));
         self.outbound.sent.push(Sent {
             message_id: message.id.clone(),
             chat_id: chat,
             msg_type: draft.msg_type.clone(),
             content,
             shown,
+            reply_to: parent,
+            in_thread: message.thread.is_some(),
+            file,
             uuid,
             at_ms: now,
             landed: Instant::now(),
