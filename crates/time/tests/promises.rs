@@ -194,3 +194,37 @@ fn a_bad_workday_line_is_named() {
         assert!(error.contains("line 3") && error.contains(cause) && error.contains(line), "{error}");
     }
 }
+
+#[test]
+fn a_repeat_made_just_after_the_clocks_go_forward_keeps_that_days_firing() {
+    let (zone, workdays) = (zone("America/New_York").unwrap(), Workdays::builtin());
+    let first = |text: &str, now: &str| {
+        let context = Context { now: now.parse().unwrap(), zone: &zone, workdays: &workdays };
+        read(text, &context).unwrap().schedule.since(Timestamp::MIN, &workdays).next().unwrap().at.to_string()
+    };
+    assert_eq!(first("every day at 2:30am", "2027-03-14T03:10-04:00"), "2027-03-14T07:30:00Z");
+    assert_eq!(first("every day at 2:30am", "2027-03-14T03:30-04:00"), "2027-03-15T06:30:00Z");
+    assert_eq!(first("every day at 3:05am", "2027-03-14T03:10-04:00"), "2027-03-15T07:05:00Z");
+}
+
+#[test]
+fn every_third_workday_counts_make_up_days_and_not_holidays() {
+    let (schedule, workdays) = (said("每3个工作日", "2026-09-14T08:00").unwrap().schedule, Workdays::builtin());
+    let all: Vec<_> = said("每个工作日", "2026-09-14T08:00")
+        .unwrap()
+        .schedule
+        .since(Timestamp::MIN, &workdays)
+        .step_by(3)
+        .take(150)
+        .collect();
+    assert_eq!(schedule.since(Timestamp::MIN, &workdays).take(150).collect::<Vec<_>>(), all);
+    assert!(schedule.follows_workdays());
+}
+
+#[test]
+fn each_day_keeps_its_own_time() {
+    let (now, workdays) = ("2027-01-06T10:20", Workdays::builtin());
+    let schedule = said("Mondays at 9 and Fridays at 5pm, 3 times", now).unwrap().schedule;
+    let all: Vec<_> = schedule.since(shanghai(now), &workdays).map(|next| next.at).collect();
+    assert_eq!(all, ["2027-01-08T17:00", "2027-01-11T09:00", "2027-01-15T17:00"].map(shanghai));
+}

@@ -95,13 +95,16 @@ fn no_text_panics_and_every_reading_is_ahead() {
 fn spoken_repeats_hold_together() {
     const DAYS: &str = "每天|每3天|每周一三五|每周一到周五|每两周的周二和周日|每3周|每周最后一个工作日|每月31号|每月1号和最后一天|每两个月的第二个周三|\
         每月倒数第二个工作日|每月第五个周五|每季度最后一天|每年2月29日|每两年的3月1日和9月1日|每个工作日|每个休息日|每个节前最后一个工作日|\
-        每个节后第一个工作日|每月初一和三十|每年农历闰五月初三|每年除夕|每年冬至|每年复活节|每年黑色星期五|每年母亲节";
+        每个节后第一个工作日|每月初一和三十|每年农历闰五月初三|每年除夕|每年冬至|每年复活节|每年黑色星期五|每年母亲节|每3个工作日";
+    const GROUPS: &str =
+        "每周一9点和周五17点|每月31号8点，每个工作日8点和2:30|每两周的周二7点和周日凌晨2点半|每周日0点，每月初一6点";
     const TIMES: &str = "|8点|凌晨2点半|0点|晚上12点|9点和18点|1:30和2:30:15|9点到18点每两小时|22点到凌晨3点每45分钟";
     const EXTRAS: &str =
         "||，提前3天|，提前7天和当天|，节假日除外|，共5次|，从下个月5号起|，到2031年6月1日为止|，从明天起，共30次";
     let (mut rng, workdays) = (seeded(), Workdays::builtin());
-    for _ in 0..300 {
-        let text = format!("{} {}{}", any(&mut rng, DAYS), any(&mut rng, TIMES), any(&mut rng, EXTRAS));
+    for round in 0..340 {
+        let (days, times) = if round < 300 { (DAYS, TIMES) } else { (GROUPS, "") };
+        let text = format!("{} {}{}", any(&mut rng, days), any(&mut rng, times), any(&mut rng, EXTRAS));
         let zone = zone(rng.choice(ZONES).unwrap()).unwrap();
         let context = Context { now: some_time(&mut rng), zone: &zone, workdays: &workdays };
         match read(&text, &context) {

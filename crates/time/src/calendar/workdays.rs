@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::workday_file::{self, Row};
-use super::{festivals, walk, weekday};
+use super::{days_between, festivals, walk, weekday};
 use crate::Error;
 
 /// The days that differ from Monday to Friday, for the years that have a table.
@@ -65,6 +65,14 @@ impl Workdays {
             return None;
         }
         walk(date, forward).skip(1).take_while(rests).find(|day| self.is_holiday(*day))
+    }
+
+    /// How many workdays come before `date`, counted from a fixed Monday. The cost does not grow with the date.
+    pub(crate) fn index(&self, date: Date) -> i64 {
+        let days = days_between(jiff::civil::date(2001, 1, 1), date);
+        let earlier = self.rows.iter().take_while(|row| row.date < date);
+        let exchanged: i64 = earlier.map(|row| i64::from(row.work) - i64::from(weekday(row.date) <= 5)).sum();
+        days.div_euclid(7) * 5 + days.rem_euclid(7).min(5) + exchanged
     }
 
     /// The workday `count` workdays after `date`, or before it when negative.

@@ -3,6 +3,8 @@
 //! Many time words are also something else (快一点, 一号, may, sat), so a piece that is weak on its own counts only
 //! where the words around it are those that surround a time.
 
+use std::iter::once;
+
 use super::meaning::{self, is_repeat};
 use super::parts::{self, CLOSERS, OPENERS, Part, Piece, Unit, flatten};
 use super::tokens::{Cursor, Token, tokenize};
@@ -154,6 +156,7 @@ fn stands(pieces: &[Piece], tokens: &[Token]) -> bool {
         _ => Strength::Firm,
     };
     !bad_start
+        && !inside_a_name(first, last, tokens)
         && !bad_end
         && match weakest {
             Strength::Firm => true,
@@ -161,6 +164,27 @@ fn stands(pieces: &[Piece], tokens: &[Token]) -> bool {
             Strength::NeedsBoth => opened && closed,
             Strength::Never => false,
         }
+}
+
+/// Whether the phrase starts or ends inside a longer name: v2.3.1, report-2027-03-05.pdf, friday_notes.
+fn inside_a_name(first: &Piece, last: &Piece, tokens: &[Token]) -> bool {
+    let latin = |token: &Token| token.is_digits() || token.is_word();
+    // `outward` is the piece's outermost token, and then those that follow it with no space between.
+    let runs_on = |piece: &Piece, outward: Vec<&Token>| {
+        let timed = piece.parts.iter().any(|part| matches!(part, Part::Clock(_) | Part::Offset(_)));
+        match outward[..] {
+            [edge, next, ..] if latin(edge) && next.text == "_" => true,
+            [edge, next, ..] if edge.is_digits() && next.is_word() => !matches!(next.text.as_str(), "on" | "at" | "by"),
+            [edge, mark, next, ..] if latin(edge) && latin(next) && mark.range.len() == 1 && !timed => {
+                matches!(mark.text.as_str(), "." | "/" | "=") || mark.text == "-" && edge.is_digits()
+            }
+            _ => false,
+        }
+    };
+    let before = (0..first.start).rev().take(2).take_while(|at| !tokens[at + 1].spaced);
+    let after = (last.end..tokens.len()).take(2).take_while(|at| !tokens[*at].spaced);
+    runs_on(first, once(first.start).chain(before).map(|at| &tokens[at]).collect())
+        || runs_on(last, once(last.end - 1).chain(after).map(|at| &tokens[at]).collect())
 }
 
 #[derive(PartialEq)]

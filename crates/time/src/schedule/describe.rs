@@ -32,7 +32,10 @@ impl Schedule {
             );
         }
         let mut parts = vec![match (&pattern, &repeat.source) {
-            (Some(pattern), _) | (None, Source::Pattern(pattern)) => describe_pattern(pattern, lang),
+            (Some(pattern), _) | (None, Source::Pattern(pattern)) => {
+                describe_patterns(std::slice::from_ref(pattern), lang)
+            }
+            (None, Source::Patterns(patterns)) => describe_patterns(patterns, lang),
             (None, Source::Rule(rule)) => match rule.unit_seconds() {
                 Some(unit) if **rule == Rule::new(rule.frequency, rule.interval) => {
                     interval(unit * i64::from(rule.interval), lang)
@@ -44,14 +47,10 @@ impl Schedule {
             true => format!("{} {}", wording::date(at.date(), lang), clock(at.time())),
             false => wording::date(at.date(), lang),
         };
-        if repeat.start_given
-            || repeat.count.is_some()
-            || pattern.as_ref().is_none_or(|pattern| pattern.days.every() > 1)
-        {
-            let start = moment(
-                repeat.start,
-                pattern.is_none_or(|pattern| pattern.times.each().next() < Some(repeat.start.time())),
-            );
+        let patterns = if pattern.is_some() { pattern.as_slice() } else { repeat.source.patterns() };
+        let any = |test: &dyn Fn(&Pattern) -> bool| patterns.is_empty() || patterns.iter().any(test);
+        if repeat.start_given || repeat.count.is_some() || any(&|pattern| pattern.days.every() > 1) {
+            let start = moment(repeat.start, any(&|pattern| pattern.times.each().next() < Some(repeat.start.time())));
             parts.push(lang.pick(format!("从{start}起"), format!("starting {start}")));
         }
         if let Some(until) = repeat.until.map(|until| self.zone.to_datetime(until)) {
@@ -78,57 +77,55 @@ impl Schedule {
         };
         let skipped = |applies| note(applies, "没有这一天的月份会跳过。", "A month without that day is skipped.");
         let fifth = |pick: &Pick| matches!(pick, Pick::Weekday { nth: 5.., .. } | Pick::Workday(16..));
-        let notes = match &repeat.source {
-            Source::Rule(rule) => {
-                let rule = rule.completed(repeat.start);
-                vec![skipped(rule.month_days.iter().any(|day| lacks(&rule.months, day.abs())))]
+        if let Source::Rule(rule) = &repeat.source {
+            let rule = rule.completed(repeat.start);
+            return Vec::from_iter(skipped(rule.month_days.iter().any(|day| lacks(&rule.months, day.abs()))));
+        }
+        let of_pattern = |pattern: &Pattern| match &pattern.days {
+            Days::Monthly { on, .. } => {
+                let late =
+                    on.iter().filter_map(|pick| if let Pick::Day(day @ 29..) = pick { Some(*day) } else { None }).min();
+                let fallback = late.map(|day| {
+                    lang.pick(
+                        format!("没有{day}日的月份，改在当月最后一天。"),
+                        format!("In a month with no {}, its last day is used.", ordinal(day)),
+                    )
+                });
+                vec![fallback, skipped(on.iter().any(fifth))]
             }
-            Source::Pattern(pattern) => match &pattern.days {
-                Days::Monthly { on, .. } => {
-                    let late = on
-                        .iter()
-                        .filter_map(|pick| if let Pick::Day(day @ 29..) = pick { Some(*day) } else { None })
-                        .min();
-                    let fallback = late.map(|day| {
-                        lang.pick(
-                            format!("没有{day}日的月份，改在当月最后一天。"),
-                            format!("In a month with no {}, its last day is used.", ordinal(day)),
-                        )
-                    });
-                    vec![fallback, skipped(on.iter().any(fifth))]
-                }
-                Days::Yearly { on, .. } => vec![
-                    note(
-                        on.contains(&(2, Pick::Day(29))),
-                        "平年没有2月29日，改在2月28日。",
-                        "In a year with no 29 February, 28 February is used.",
-                    ),
-                    skipped(on.iter().any(|(_, pick)| fifth(pick))),
-                ],
-                Days::LunarMonthly { on } => {
-                    vec![lunar_30th(on), note(true, "闰月照常。", "Leap months are included.")]
-                }
-                Days::LunarYearly { leap, on, .. } => vec![
-                    lunar_30th(on),
-                    note(
-                        *leap,
-                        "没有这个闰月的年份，改在同名的普通月份。",
-                        "In a year without that leap month, the plain month of that number is used.",
-                    ),
-                    note(
-                        !leap,
-                        "遇到闰月，只算前一个普通月份。",
-                        "When the month is doubled, only the first counts, not the leap month.",
-                    ),
-                ],
-                _ => Vec::new(),
-            },
+            Days::Yearly { on, .. } => vec![
+                note(
+                    on.contains(&(2, Pick::Day(29))),
+                    "平年没有2月29日，改在2月28日。",
+                    "In a year with no 29 February, 28 February is used.",
+                ),
+                skipped(on.iter().any(|(_, pick)| fifth(pick))),
+            ],
+            Days::LunarMonthly { on } => {
+                vec![lunar_30th(on), note(true, "闰月照常。", "Leap months are included.")]
+            }
+            Days::LunarYearly { leap, on, .. } => vec![
+                lunar_30th(on),
+                note(
+                    *leap,
+                    "没有这个闰月的年份，改在同名的普通月份。",
+                    "In a year without that leap month, the plain month of that number is used.",
+                ),
+                note(
+                    !leap,
+                    "遇到闰月，只算前一个普通月份。",
+                    "When the month is doubled, only the first counts, not the leap month.",
+                ),
+            ],
+            _ => Vec::new(),
         };
-        notes.into_iter().flatten().collect()
+        let mut notes: Vec<String> = repeat.source.patterns().iter().flat_map(of_pattern).flatten().collect();
+        notes.dedup();
+        notes
     }
 }
 
-fn describe_pattern(pattern: &Pattern, lang: Lang) -> String {
+fn days_and_times(pattern: &Pattern, lang: Lang) -> String {
     let times = match &pattern.times {
         Times::At(times) => format!("{}{}", lang.pick("", "at "), list(times.iter().copied().map(clock), lang)),
         Times::Window { from, to, every_seconds } => {
@@ -136,7 +133,12 @@ fn describe_pattern(pattern: &Pattern, lang: Lang) -> String {
             lang.pick(format!("{from}到{to} {step}"), format!("from {from} to {to} {step}"))
         }
     };
-    let mut parts = vec![format!("{} {times}", lang.pick(days_zh as fn(&Days) -> String, days_en)(&pattern.days))];
+    format!("{} {times}", lang.pick(days_zh as fn(&Days) -> String, days_en)(&pattern.days))
+}
+
+fn describe_patterns(patterns: &[Pattern], lang: Lang) -> String {
+    let mut parts: Vec<String> = patterns.iter().map(|pattern| days_and_times(pattern, lang)).collect();
+    let Some(pattern) = patterns.first() else { return String::new() };
     let ahead = pattern.days_ahead.iter().map(|ahead| {
         let days = plural(ahead.abs().into(), "day");
         match ahead {
@@ -210,6 +212,7 @@ fn days_zh(days: &Days) -> String {
             each("年") + &list(on.iter().map(|(month, one)| format!("{month}月{}", pick(*one, false, lang))), lang)
         }
         Days::Workdays => "每个工作日".into(),
+        Days::SpacedWorkdays { every } => format!("每{every}个工作日"),
         Days::Off => "每个休息日".into(),
         Days::BeforeHolidays => "每个节前最后一个工作日".into(),
         Days::AfterHolidays => "每个节后第一个工作日".into(),
@@ -238,7 +241,7 @@ fn days_en(days: &Days) -> String {
         Days::Weekly { on, .. } => format!("{} on {}", each("week"), picks(on, true, lang)),
         Days::Monthly { on, .. } => format!("{} on {}", each("month"), picks(on, false, lang)),
         Days::Yearly { on, .. } => format!("{} on {}", each("year"), list(on.iter().map(of_month), lang)),
-        Days::Workdays => "every workday".into(),
+        Days::Workdays | Days::SpacedWorkdays { .. } => each("workday"),
         Days::Off => "every day off".into(),
         Days::BeforeHolidays => "every last workday before a holiday".into(),
         Days::AfterHolidays => "every first workday after a holiday".into(),

@@ -18,6 +18,7 @@ impl Repeat {
     pub(super) fn as_pattern(&self) -> Option<Pattern> {
         let rule = match &self.source {
             Source::Pattern(pattern) => return Some(pattern.clone()),
+            Source::Patterns(_) => return None,
             Source::Rule(rule) => rule.completed(self.start),
         };
         let offsets = rule.offsets(86_400);

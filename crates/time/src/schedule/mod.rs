@@ -5,12 +5,12 @@ mod equivalent;
 pub(crate) mod pattern;
 pub(crate) mod rule;
 mod rule_expansion;
-mod zoned;
+pub(crate) mod zoned;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Cause;
@@ -79,6 +79,18 @@ pub(crate) struct Repeat {
 pub(crate) enum Source {
     Rule(Box<Rule>),
     Pattern(Pattern),
+    /// Different times on different days. They share one interval, notice and holiday rule.
+    Patterns(Vec<Pattern>),
+}
+
+impl Source {
+    pub fn patterns(&self) -> &[Pattern] {
+        match self {
+            Source::Rule(_) => &[],
+            Source::Pattern(pattern) => std::slice::from_ref(pattern),
+            Source::Patterns(patterns) => patterns,
+        }
+    }
 }
 
 /// Wall-clock times in increasing order, each with whether it is a guess.
@@ -125,9 +137,7 @@ impl Schedule {
         let all: Box<dyn Iterator<Item = Occurrence>> = match &self.kind {
             Kind::Once(once) => Box::new(std::iter::once(Occurrence { at: once.at, guess: once.guess })),
             Kind::Repeat(repeat) => {
-                // A skipped wall time fires late, so just after a change of offset the earlier offset still counts.
-                let before = from.checked_sub(SignedDuration::from_hours(25)).unwrap_or(from);
-                let wall = self.zone.to_offset(from).min(self.zone.to_offset(before)).to_datetime(from);
+                let wall = zoned::earliest_wall(from, &self.zone);
                 let until = repeat.until.unwrap_or(Timestamp::MAX);
                 Box::new(
                     zoned::resolve(repeat.walls(wall, workdays), &self.zone).take_while(move |next| next.at <= until),
@@ -158,7 +168,7 @@ impl Repeat {
     }
 
     fn follows_workdays(&self) -> bool {
-        matches!(&self.source, Source::Pattern(pattern) if pattern.follows_workdays())
+        self.source.patterns().iter().any(Pattern::follows_workdays)
     }
 
     /// The wall-clock times at or after `from`, up to the count.
@@ -167,6 +177,7 @@ impl Repeat {
             match &self.source {
                 Source::Rule(rule) => Box::new(rule.expand(self.start, from).map(|wall| (wall, false))),
                 Source::Pattern(pattern) => Box::new(pattern.expand(self.start, from, workdays)),
+                Source::Patterns(patterns) => Box::new(pattern::merged(patterns, self.start, from, workdays)),
             }
         };
         let from = from.max(self.start);

@@ -49,6 +49,10 @@ pub(crate) enum Days {
         on: Vec<(i8, Pick)>,
     },
     Workdays,
+    /// One workday in `every`, which is above one.
+    SpacedWorkdays {
+        every: u16,
+    },
     /// Every day that is not a workday.
     Off,
     BeforeHolidays,
@@ -78,7 +82,8 @@ pub(crate) enum Times {
 impl Pattern {
     pub fn follows_workdays(&self) -> bool {
         self.skip_holidays
-            || matches!(self.days, Days::Workdays | Days::Off | Days::BeforeHolidays | Days::AfterHolidays)
+            || matches!(self.days, Days::Workdays | Days::SpacedWorkdays { .. } | Days::Off)
+            || matches!(self.days, Days::BeforeHolidays | Days::AfterHolidays)
             || self.days.picks().iter().any(|pick| matches!(pick, Pick::Workday(_)))
     }
 
@@ -89,16 +94,16 @@ impl Pattern {
         from: DateTime,
         workdays: &'a Workdays,
     ) -> impl Iterator<Item = (DateTime, bool)> + 'a {
-        let anchor = self.event(start.date(), None, workdays).unwrap_or(start.date());
-        self.walls(Some(anchor), from, workdays)
+        self.walls(Some(self.anchor(start, workdays)), from, workdays)
     }
 
-    /// The first time at or after `from` when intervals are ignored: where a new series starts.
-    pub fn first(&self, from: DateTime, workdays: &Workdays) -> Option<DateTime> {
-        self.walls(None, from, workdays).next().map(|(wall, _)| wall)
+    /// The day from which the intervals of a series that begins at `start` are counted.
+    pub fn anchor(&self, start: DateTime, workdays: &Workdays) -> Date {
+        self.event(start.date(), None, workdays).unwrap_or(start.date())
     }
 
-    fn walls<'a>(
+    /// With no `anchor`, intervals are ignored: a new series can start at any of these times.
+    pub fn walls<'a>(
         &'a self,
         anchor: Option<Date>,
         from: DateTime,
@@ -122,17 +127,35 @@ impl Pattern {
     fn event(&self, day: Date, anchor: Option<Date>, workdays: &Workdays) -> Option<Date> {
         let ahead = if self.days_ahead.is_empty() { &[0][..] } else { &self.days_ahead };
         ahead.iter().map(|days| add_days(day, (*days).into())).find(|event| {
-            anchor.is_none_or(|anchor| self.days.in_step(*event, anchor))
+            anchor.is_none_or(|anchor| self.days.in_step(*event, anchor, workdays))
                 && self.days.has(*event, workdays)
                 && !(self.skip_holidays && workdays.is_holiday(*event))
         })
     }
 }
 
+/// The times of several patterns in order. One that they share comes once, and is a guess only if it is in all.
+pub(super) fn merged<'a>(
+    patterns: &'a [Pattern],
+    start: DateTime,
+    from: DateTime,
+    workdays: &'a Workdays,
+) -> impl Iterator<Item = (DateTime, bool)> + 'a {
+    let mut series: Vec<_> = patterns.iter().map(|pattern| pattern.expand(start, from, workdays).peekable()).collect();
+    std::iter::from_fn(move || {
+        let next = series.iter_mut().filter_map(|walls| walls.peek().copied()).min()?;
+        for walls in &mut series {
+            walls.next_if(|(wall, _)| *wall == next.0);
+        }
+        Some(next)
+    })
+}
+
 impl Days {
     pub fn every(&self) -> u16 {
         match self {
             Days::Daily { every }
+            | Days::SpacedWorkdays { every }
             | Days::Weekly { every, .. }
             | Days::Monthly { every, .. }
             | Days::Yearly { every, .. } => *every,
@@ -149,13 +172,14 @@ impl Days {
     }
 
     /// Whether `day` is a whole number of intervals from `anchor`.
-    fn in_step(&self, day: Date, anchor: Date) -> bool {
+    fn in_step(&self, day: Date, anchor: Date, workdays: &Workdays) -> bool {
         let every = i64::from(self.every());
         every <= 1
             || 0 == match self {
                 Days::Weekly { .. } => days_between(Period::week(anchor).first, day).div_euclid(7),
                 Days::Monthly { .. } => month_index(day) - month_index(anchor),
                 Days::Yearly { .. } => i64::from(day.year() - anchor.year()),
+                Days::SpacedWorkdays { .. } => workdays.index(day) - workdays.index(anchor),
                 _ => days_between(anchor, day),
             } % every
     }
@@ -172,7 +196,7 @@ impl Days {
             Days::Weekly { on, .. } => on.iter().any(|pick| Period::week(day).pick(*pick, workdays) == Some(day)),
             Days::Monthly { on, .. } => on.iter().any(in_month),
             Days::Yearly { on, .. } => on.iter().any(|(month, pick)| *month == day.month() && in_month(pick)),
-            Days::Workdays => workdays.is_workday(day),
+            Days::Workdays | Days::SpacedWorkdays { .. } => workdays.is_workday(day),
             Days::Off => !workdays.is_workday(day),
             Days::BeforeHolidays => workdays.adjoining_holiday(day, true).is_some(),
             Days::AfterHolidays => workdays.adjoining_holiday(day, false).is_some(),

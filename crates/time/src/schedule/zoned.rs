@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Occurrence, Walls};
 
@@ -21,4 +22,11 @@ pub(super) fn resolve<'a>(walls: Walls<'a>, zone: &'a TimeZone) -> impl Iterator
         }
         waiting.pop_first().map(|(at, guess)| Occurrence { at, guess })
     })
+}
+
+/// No earlier wall-clock time fires at or after `from`. A skipped time fires late, so just after a change of offset
+/// the earlier offset still counts.
+pub(crate) fn earliest_wall(from: Timestamp, zone: &TimeZone) -> DateTime {
+    let before = from.checked_sub(SignedDuration::from_hours(25)).unwrap_or(from);
+    zone.to_offset(from).min(zone.to_offset(before)).to_datetime(from)
 }

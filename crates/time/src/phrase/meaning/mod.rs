@@ -7,6 +7,7 @@ mod place;
 mod repeat;
 mod repeat_bounds;
 mod repeat_days;
+mod repeat_groups;
 mod repeat_parts;
 mod section;
 pub(super) mod span;
@@ -15,7 +16,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::parts::{Clock, Part, Piece, flatten};
+use super::parts::{Amount, Clock, Part, Piece, Unit, flatten};
 use super::{Context, Reading};
 use crate::error::Cause;
 pub(super) use repeat::{is_repeat, rule};
@@ -44,7 +45,7 @@ pub(super) fn reading(pieces: &[Piece], context: &Context) -> Result<Reading, Ca
 
 /// The parts as a repeat that fires every day.
 pub(super) fn daily(parts: Vec<Part>, context: &Context) -> Result<Reading, Cause> {
-    repeat::read([parts, vec![Part::Every(None)]].concat(), context)
+    repeat::read([parts, vec![Part::Every(Some(Amount::of(1, Unit::Day)))]].concat(), context)
 }
 
 /// Removes a named zone from the parts, and gives the zone in which they are read.

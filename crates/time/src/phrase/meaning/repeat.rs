@@ -6,6 +6,7 @@ use jiff::civil::DateTime;
 use super::clock::SECOND;
 use super::instant::from_now;
 use super::repeat_bounds::Bounds;
+use super::repeat_groups;
 use super::repeat_parts::Said;
 use crate::error::Cause;
 use crate::phrase::parts::{DayPart, Part, Piece, Unit, flatten};
@@ -32,8 +33,15 @@ pub(in crate::phrase) fn is_repeat(parts: &[Part]) -> bool {
 pub(super) fn read(mut parts: Vec<Part>, context: &Context) -> Result<Reading, Cause> {
     let endless = parts.iter().any(|part| matches!(part, Part::Every(_) | Part::Workdays | Part::DaysOff));
     let mut bounds = Bounds::take(&mut parts)?;
-    let mut said = Said::of(&parts)?;
+    let groups = repeat_groups::split(&parts)?;
+    let mut said = Said::of(groups.first().unwrap_or(&parts))?;
     let open = said.days.is_empty();
+    // "Every" must say of what: "every one" is no repeat at one o'clock.
+    let unsaid = parts.contains(&Part::Every(None))
+        && parts.iter().all(|part| matches!(part, Part::Every(None) | Part::Number(..) | Part::And));
+    if unsaid && bounds.window.is_none() {
+        return Err(Cause::NotTime);
+    }
     let continuous =
         said.step.is_some() && open && bounds.window.is_none() && said.times.is_empty() && !said.skip_holidays;
     if !continuous {
@@ -49,13 +57,16 @@ pub(super) fn read(mut parts: Vec<Part>, context: &Context) -> Result<Reading, C
     let start = start_of(from, context);
     let sources = match said.step.filter(|_| continuous) {
         Some(step) => vec![said.continuous(step, start, from.is_some())?],
+        // With no "every", 周一9点和周五17点 may be two single times.
+        None if !groups.is_empty() && !endless => return Err(Cause::Conflict),
+        None if !groups.is_empty() => vec![repeat_groups::joined(&groups, &bounds, start, from.is_some(), context)?],
         None => {
             let (named_days, shifts) = (said.days.named().max(1), said.shifts.len().max(1));
             let patterns = said.patterns(&bounds, start, from.is_some(), context)?;
-            if once_each && let Some((Source::Pattern(pattern), _)) = patterns.first() {
+            if once_each && let Some((pattern, _)) = patterns.first() {
                 bounds.count = bounds.count.or(Some((pattern.times.each().count() * named_days * shifts) as i64));
             }
-            patterns
+            patterns.into_iter().map(|(pattern, first)| (Source::Pattern(pattern), first)).collect()
         }
     };
     let mut schedules = sources.into_iter().map(|(source, first)| {

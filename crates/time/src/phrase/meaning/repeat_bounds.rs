@@ -48,7 +48,12 @@ fn run_before(parts: &[Part], to: usize) -> Option<usize> {
         && matches!(parts[start - 1], Part::Every(_) | Part::Workdays | Part::DaysOff | Part::And | Part::Frequency(_))
         || start > 1 && parts[start - 2] == Part::Holiday;
     let start = if own {
-        (start..to).find(|index| matches!(parts[*index], Part::Relative(..) | Part::Year(_) | Part::Offset(_)))?
+        (start..to).find(|index| match parts[*index] {
+            Part::Relative(..) | Part::Year(_) | Part::Offset(_) => true,
+            // 每周五9点，3月20日结束.
+            Part::Month(_) | Part::Festival(_) | Part::Scope(_) => matches!(parts[index - 1], Part::Clock(_)),
+            _ => false,
+        })?
     } else {
         start
     };
@@ -58,6 +63,12 @@ fn run_before(parts: &[Part], to: usize) -> Option<usize> {
 impl Bounds {
     pub fn take(parts: &mut Vec<Part>) -> Result<Bounds, Cause> {
         let mut bounds = Bounds::default();
+        // "From Monday to Thursday" is the repeat's days.
+        if let Some(from) =
+            parts.array_windows().position(|run| matches!(run, [Part::From, Part::Weekday(_), Part::Weekday(_)]))
+        {
+            parts.remove(from);
+        }
         if let Some(from) = parts.iter().position(|part| *part == Part::From)
             && let Some(and) = parts.get_mut(from + 2).filter(|part| **part == Part::And)
         {
@@ -254,7 +265,8 @@ fn expand_day_range(parts: &mut Vec<Part>) {
             && parts.iter().any(monthly)
             && !matches!(parts.get(at + 3), Some(Part::Month(_)))
         {
-            parts.splice(at..at + 3, (first..=last).map(Part::Day));
+            let from = at - usize::from(at > 0 && parts[at - 1] == Part::From);
+            parts.splice(from..at + 3, (first..=last).map(Part::Day));
             return;
         }
     }

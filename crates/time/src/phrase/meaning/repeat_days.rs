@@ -99,7 +99,7 @@ impl DayParts {
     /// The days, and how many days after each of them the named day is (Black Friday is Thanksgiving and one).
     pub fn days(mut self, start: Date) -> Result<(Days, i16), Cause> {
         let (unit, count) = match self.interval {
-            Some(interval) if interval.months * 30 + interval.days > MAX_INTERVAL_DAYS => {
+            Some(interval) if interval.months * 30 + interval.days + interval.workdays * 2 > MAX_INTERVAL_DAYS => {
                 return Err(Cause::OutOfRange);
             }
             Some(interval) => (Some(interval.unit), interval.count().ok_or(Cause::Conflict)?),
@@ -148,6 +148,7 @@ impl DayParts {
             }
             Some(_) => return Err(Cause::Conflict),
             None if self.lunar && every == 1 => self.lunar_days(unit, start)?,
+            None if unit == Some(Unit::Workday) && self.is_open() && !self.lunar => Days::SpacedWorkdays { every },
             None if self.lunar || unit == Some(Unit::Workday) => return Err(Cause::Conflict),
             None if by_week && (self.dates.is_empty() || unit == Some(Unit::Week)) => {
                 self.weekly(unit, every, start)?
@@ -201,7 +202,7 @@ impl DayParts {
         Ok(match (unit, &picks[..]) {
             _ if self.dates.iter().any(Result::is_ok) => {
                 let runs = pair_runs(&self.dates);
-                if unit.is_some_and(|unit| unit != Unit::Year)
+                if unit.is_some_and(|unit| unit != Unit::Year && (unit != Unit::Quarter || every > 1))
                     || runs.iter().any(|(months, picks)| months.is_empty() || picks.is_empty())
                 {
                     return Err(Cause::Vague);

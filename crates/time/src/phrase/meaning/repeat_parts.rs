@@ -12,9 +12,9 @@ use super::repeat_days::{DayParts, sorted};
 use crate::error::Cause;
 use crate::phrase::Context;
 use crate::phrase::parts::{Amount, Clock, DayPart, Part, Unit};
-use crate::schedule::Source;
 use crate::schedule::pattern::{Days, Pattern, Times};
 use crate::schedule::rule::Rule;
+use crate::schedule::{Source, zoned};
 
 /// The hours of "every two hours on workdays", when none are named.
 const OFFICE_HOURS: (i64, i64) = (NINE, 18 * HOUR);
@@ -35,29 +35,16 @@ pub(super) struct Said {
 
 impl Said {
     pub fn of(parts: &[Part]) -> Result<Said, Cause> {
-        // 周一9点和周五17点 is two repeats: one pattern would fire at both times on both days.
-        let kinds: Vec<bool> = parts
-            .iter()
-            .filter_map(|part| match part {
-                Part::Clock(_) | Part::DayPart(_) => Some(true),
-                Part::Weekday(_) | Part::Day(_) | Part::Pick(_) | Part::Section(_) | Part::Workdays | Part::DaysOff => {
-                    Some(false)
-                }
-                _ => None,
-            })
-            .collect();
-        if kinds.chunk_by(|a, b| a == b).count() > 3 {
-            return Err(Cause::Conflict);
-        }
         let mut said = Said::default();
         let by_month = parts.iter().any(|part| {
             matches!(part, Part::Lunar | Part::Day(_))
                 || matches!(part, Part::Every(Some(amount)) if amount.unit == Unit::Month)
         });
         for (index, part) in parts.iter().enumerate() {
-            let next = parts[index..].iter().find(|part| !matches!(part, Part::Number(..) | Part::And));
+            let listed = parts[index..].iter().take_while(|part| matches!(part, Part::Number(..) | Part::And)).count();
+            let next = parts.get(index + listed);
             let after_time = !said.times.is_empty() && !matches!(next, Some(Part::Day(_) | Part::Month(_)));
-            let before_clock = matches!(next, Some(Part::Clock(_))) && parts.get(index + 1) == Some(&Part::And);
+            let before_clock = matches!(parts[(index + listed).saturating_sub(1)..], [Part::And, Part::Clock(_), ..]);
             match *part {
                 Part::Every(Some(interval)) if interval.unit < Unit::Workday => {
                     set(&mut said.step, interval.fixed_seconds().ok_or(Cause::Conflict)?)?
@@ -155,7 +142,7 @@ impl Said {
         start: DateTime,
         start_given: bool,
         context: &Context,
-    ) -> Result<Vec<(Source, DateTime)>, Cause> {
+    ) -> Result<Vec<(Pattern, DateTime)>, Cause> {
         let mut choices = self.clock_times()?;
         let mut window = match self.times[..] {
             [Ok(part)] => (part.hours().1 * HOUR, part.hours().2 * HOUR),
@@ -163,6 +150,10 @@ impl Said {
             _ => (choices[0][0], DAY - 1),
         };
         if let Some((from, to)) = &bounds.window {
+            // A clock time beside the window would be lost.
+            if self.times.iter().any(Result::is_err) {
+                return Err(Cause::Conflict);
+            }
             let first = *from.times()?.first().ok_or(Cause::NotTime)?;
             window = (first, to.clock.map_or(Ok(to.times()?[0]), |clock| clock::following(clock, to.day_part, first))?);
             choices = vec![vec![first]];
@@ -178,6 +169,10 @@ impl Said {
         let from_start = self.days.is_open();
         let (days, later) = self.days.days(start.date())?;
         let earliest = if start_given { start } else { start.saturating_add(SECOND) };
+        // At 03:10 on the day the clocks go forward, 02:30 is still to come: it fires at 03:30.
+        let from = if start_given { start } else { zoned::earliest_wall(context.now, context.zone) };
+        let is_ahead =
+            |wall: &DateTime| *wall >= earliest || context.zone.to_timestamp(*wall).is_ok_and(|at| at > context.now);
         let pattern = |times: Vec<i64>| {
             let (seconds, days_ahead) = shifted(&times, &self.shifts, later, &days)?;
             let times = match self.step.map(u32::try_from) {
@@ -189,13 +184,10 @@ impl Said {
             };
             let pattern = Pattern { days: days.clone(), times, days_ahead, skip_holidays: self.skip_holidays };
             // 每两周 with no day counts from the start itself; 每两周的周二 from the first Tuesday.
-            let counted = from_start && !matches!(days, Days::Daily { .. });
-            let first = if counted {
-                pattern.expand(start, earliest, context.workdays).next().map(|(wall, _)| wall)
-            } else {
-                pattern.first(earliest, context.workdays)
-            };
-            Ok((Source::Pattern(pattern), first.ok_or(Cause::NeverFires)?))
+            let counted = from_start && !matches!(days, Days::Daily { .. } | Days::SpacedWorkdays { .. });
+            let anchor = counted.then(|| pattern.anchor(start, context.workdays));
+            let first = pattern.walls(anchor, from, context.workdays).map(|(wall, _)| wall).find(is_ahead);
+            Ok((pattern, first.ok_or(Cause::NeverFires)?))
         };
         choices.into_iter().map(pattern).collect()
     }

@@ -2,6 +2,7 @@
 
 use super::Part;
 use super::numbers::{digits, number};
+use super::weekdays::english_name;
 use crate::phrase::tokens::Cursor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +48,7 @@ impl Amount {
     }
 
     /// A fraction passes to the next smaller unit: half a month is 15 days.
-    fn of_fraction(count: f64, unit: Unit) -> Amount {
+    pub fn of_fraction(count: f64, unit: Unit) -> Amount {
         let smaller = match unit {
             Unit::Year => (12.0, Unit::Month),
             Unit::Quarter => (3.0, Unit::Month),
@@ -107,6 +108,8 @@ impl Amount {
 pub(super) const WEEK: &str = "周|星期|礼拜";
 pub(super) const WORKDAY: &str = "工作日|法定工作日|上班日|工作天|workday|work day|working day|business day";
 
+pub(super) const WORKDAYS: &str = "workdays|work days|working days|business days";
+
 /// A unit, and how many of it the word stands for.
 pub(super) fn unit(c: &mut Cursor) -> Option<(Unit, i64)> {
     c.choose(&[
@@ -115,7 +118,7 @@ pub(super) fn unit(c: &mut Cursor) -> Option<(Unit, i64)> {
         ("刻钟|刻", (Unit::Minute, 15)),
         ("小时|钟头|h|hr|hrs|hour|hours", (Unit::Hour, 1)),
         (WORKDAY, (Unit::Workday, 1)),
-        ("workdays|work days|working days|business days", (Unit::Workday, 1)),
+        (WORKDAYS, (Unit::Workday, 1)),
         ("天|日|d|day|days", (Unit::Day, 1)),
         ("周|星期|礼拜|w|wk|wks|week|weeks", (Unit::Week, 1)),
         ("fortnight|fortnights", (Unit::Week, 2)),
@@ -142,7 +145,9 @@ fn quantity(c: &mut Cursor) -> Option<f64> {
     {
         return Some(value);
     }
-    let whole = number(c)? as f64;
+    let leading_point =
+        c.sees(".") && (c.at == 0 || !c.touching()) && c.tokens.get(c.at + 1).is_some_and(|next| !next.spaced);
+    let whole = if leading_point || c.sees("½|¼|¾") { 0.0 } else { number(c)? as f64 };
     let fraction = c
         .attempt(|c| {
             c.need(".").and_then(|()| digits(c)).map(|(value, length)| whole + value as f64 / 10f64.powi(length as i32))
@@ -157,10 +162,12 @@ fn quantity(c: &mut Cursor) -> Option<f64> {
                 c.need("分之").and_then(|()| number(c)).filter(|_| whole > 0.0).map(|parts| parts as f64 / whole)
             })
         })
+        .or_else(|| c.choose(&[("½|1/2", 0.5), ("¼|1/4", 0.25), ("¾|3/4", 0.75)]).map(|part| whole + part))
         .or_else(|| c.eat("and a half|and half|and an half").then_some(whole + 0.5))
+        .or_else(|| c.choose(&[("and a quarter", 0.25), ("and three quarters", 0.75)]).map(|part| whole + part))
         .or_else(|| c.eat("quarters of an|quarter of an|- quarters of an|- quarter of an").then_some(whole / 4.0));
     c.eat("of an|more|-");
-    Some(fraction.unwrap_or(whole))
+    fraction.or((!leading_point).then_some(whole))
 }
 
 /// One quantity with its unit.
@@ -193,15 +200,24 @@ pub(in crate::phrase) fn amount(c: &mut Cursor) -> Option<Amount> {
 pub(super) fn amount_with(c: &mut Cursor, bare_month: bool) -> Option<Amount> {
     let mut total = c.attempt(|c| term(c, bare_month))?;
     while let Some(next) = c.attempt(|c| {
-        c.eat("and|, and|,|又|零");
+        c.eat("and|, and|,|&|又|零");
         term(c, false).filter(|next| next.unit < total.unit)
     }) {
         total = total.plus(next);
     }
+    // The minutes of "in 3 hrs 30" and 两小时20后 need no unit.
+    let minutes = |c: &mut Cursor| {
+        number(c).filter(|minutes| (5..60).contains(minutes) && (c.done() || c.sees("后|以后|之后|from now|later")))
+    };
+    if total.unit == Unit::Hour
+        && let Some(minutes) = c.attempt(minutes)
+    {
+        total = total.plus(Amount::of(minutes, Unit::Minute));
+    }
     Some(total)
 }
 
-const ROUGHLY: &str = "about|around|approximately|roughly|exactly|just|another|大约|大概|约|~";
+const ROUGHLY: &str = "about|around|approximately|approx|approx.|like|roughly|exactly|just|another|大约|大概|约|~";
 
 /// 10分钟后, in 2 hours, 3 days ago, 提前3天, the day before.
 pub(super) fn offset(c: &mut Cursor) -> Option<Vec<Part>> {
@@ -223,7 +239,7 @@ pub(super) fn offset(c: &mut Cursor) -> Option<Vec<Part>> {
         c.eat("第");
         return Some(vec![Part::Shift(amount(c)?.times(sign))]);
     }
-    let led = c.eat("in|after|+|过|再过|等|再等|过了|从现在起|从现在开始|现在起|从今天起|从今天开始");
+    let led = c.eat("in|after|+|过|再过|等|再等|等个|过个|再有|过了|从现在起|从现在开始|现在起|从今天起|从今天开始");
     c.eat(ROUGHLY);
     let Some(length) = amount(c) else {
         // "In 15" is minutes.
@@ -240,6 +256,11 @@ pub(super) fn offset(c: &mut Cursor) -> Option<Vec<Part>> {
             Part::Shift(length.times(-1)),
         ),
     ];
+    // The British "a week tomorrow" and "two weeks on Friday".
+    let on_weekday = |c: &mut Cursor| c.need("on").and_then(|()| english_name(c));
+    if !led && length.unit == Unit::Week && (c.sees("today|tomorrow") || c.ahead(on_weekday).is_some()) {
+        return Some(vec![Part::Shift(length)]);
+    }
     let side = c.attempt(|c| c.choose(&sides).filter(|_| !(led && c.follows("from"))));
     Some(vec![side.or(led.then_some(Part::Offset(length)))?])
 }
@@ -253,7 +274,7 @@ pub(super) fn stretch(c: &mut Cursor) -> Option<Vec<Part>> {
     c.not("上半|下半")?;
     let sign = c.choose(&[
         ("过去|最近|近|这|上|last|past|previous|in the last|over the last", -1),
-        ("未来|接下来|今后|往后|下|连续|持续|连着|为期|共|一共|坚持|next|coming|upcoming|following", 1),
+        ("未来|接下来|今后|往后|下|连续|持续|重复|连着|为期|共|一共|坚持|next|coming|upcoming|following", 1),
         ("within|within the|for|for the next|within the next|in the next|over the next", 1),
     ]);
     c.eat("的");

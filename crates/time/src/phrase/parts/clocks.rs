@@ -49,6 +49,11 @@ impl Clock {
 
 pub(super) fn clock(c: &mut Cursor) -> Option<Vec<Part>> {
     let iso = c.touching() && c.eat("t");
+    // The compact ISO form: T183000.
+    if let Some(value) = iso.then(|| digits_of(c, 6)).flatten() {
+        let clock = Clock { second: value % 100, literal: true, ..Clock::of_number(value / 100, 4) };
+        return Some([Part::Clock(clock)].into_iter().chain(c.attempt(|c| utc_offset(c, true))).collect());
+    }
     let at_sign = c.sees("at|@");
     let at = c.eat("at|@|at about|at around|around|about|by");
     let leading =
@@ -66,7 +71,11 @@ pub(super) fn clock(c: &mut Cursor) -> Option<Vec<Part>> {
     clock.literal |= iso;
     c.not("st|nd|rd|th|%")?;
     // "By 5 March" and "about 5 minutes" hold no clock time.
-    let claimed = c.sees("/") || c.ahead(unit).is_some() || (!at_sign && c.ahead(month_name).is_some());
+    let hyphenated_unit = |c: &mut Cursor| {
+        c.eat("-");
+        unit(c)
+    };
+    let claimed = c.sees("/") || c.ahead(hyphenated_unit).is_some() || (!at_sign && c.ahead(month_name).is_some());
     let unclaimed = at && !claimed;
     parts.insert(0, Part::Clock(clock));
     (marked || oclock || clock.part.is_some() || unclaimed).then_some(parts)
@@ -119,12 +128,18 @@ fn written(c: &mut Cursor) -> Marked {
 
 /// ten thirty, five oh five, noon.
 fn spoken(c: &mut Cursor) -> Marked {
-    if let Some(part) =
-        c.choose(&[("noon|midday|mid day|noontime|noonish", DayPart::Noon), ("midnight|mid night", DayPart::Midnight)])
-    {
+    if let Some(part) = c.choose(&[
+        ("noon|high noon|midday|mid day|noontime|noonish", DayPart::Noon),
+        ("midnight|mid night", DayPart::Midnight),
+    ]) {
         return Some((Clock { hour: 12, part: Some(part), ..Clock::default() }, true));
     }
-    let hour = english(c).filter(|hour| *hour <= 24)?;
+    let hour = english(c)?;
+    // Sixteen hundred hours.
+    if hour % 100 == 0 && (100..2400).contains(&hour) && c.sees("hours") {
+        return Some((Clock { literal: true, ..Clock::of_number(hour, 4) }, true));
+    }
+    (hour <= 24).then_some(())?;
     let minute = c.attempt(|c| {
         c.eat("-");
         let oh = c.eat("oh|o|zero");
@@ -240,14 +255,16 @@ pub(super) fn zone(c: &mut Cursor) -> Option<Vec<Part>> {
 pub(super) fn day_part(c: &mut Cursor) -> Option<Vec<Part>> {
     use DayPart::*;
     let with_day = [
-        ("今早|今朝|今晨|今朝早|this morning", (0, EarlyMorning)),
+        ("今早|今朝|今晨|今朝早|this morning|this am", (0, EarlyMorning)),
         ("明早|明朝|明晨|听朝|听早|听朝早", (1, EarlyMorning)),
         ("今晚|今夜|今晚上|今儿晚上|tonight|tonite|this evening", (0, Evening)),
         ("明晚|明夜|听晚|明晚上", (1, Evening)),
+        ("今午", (0, Noon)),
+        ("明午", (1, Noon)),
         ("后晚", (2, Evening)),
         ("昨晚|昨夜|琴晚|寻晚|last night|last evening", (-1, Evening)),
         ("前晚", (-2, Evening)),
-        ("this afternoon", (0, Afternoon)),
+        ("this afternoon|this pm|this arvo", (0, Afternoon)),
     ];
     if let Some((days, part)) = c.choose(&with_day) {
         return Some(vec![Part::Relative(Unit::Day, days), Part::DayPart(part)]);
@@ -256,15 +273,31 @@ pub(super) fn day_part(c: &mut Cursor) -> Option<Vec<Part>> {
     {
         return Some(parts.iter().copied().map(Part::DayPart).collect());
     }
+    // These are a part of the day only before a clock time.
+    let routines = [
+        ("朝|早饭前|早饭后|早餐前|早餐后|起床后|上班前", EarlyMorning),
+        ("午|午饭前|午饭后|午餐前|午餐后|午休", Noon),
+        ("下班前|下班后|放学后", Afternoon),
+        ("晚饭前|晚饭后|晚餐前|晚餐后|睡前|睡觉前", Evening),
+    ];
+    if let Some(part) = c.attempt(|c| c.choose(&routines).filter(|_| c.ahead(clock).is_some())) {
+        return Some(vec![Part::DayPart(part)]);
+    }
+    // "Tomorrow a.m."; in "I am" it is a verb.
+    if c.follows("every|each|tomorrow|tmrw|tmr|today|monday|tuesday|wednesday|thursday|friday|saturday|sunday")
+        && c.sees("am|a m|pm|p m")
+    {
+        return meridiem(c).map(|part| vec![Part::DayPart(part)]);
+    }
     let start = c.at;
     let part = c.choose(&[
         ("凌晨|后半夜|下半夜|small hours", SmallHours),
         ("清晨|黎明|清早|大清早|拂晓|dawn|early morning|early in the morning", Dawn),
         ("早上|早晨|早间|一早|一大早|朝早|朝头早|早", EarlyMorning),
-        ("上午|午前|上昼|morning|forenoon|late morning|mid morning|midmorning", Morning),
+        ("上午|午前|上昼|morning|morn|forenoon|late morning|mid morning|midmorning", Morning),
         ("中午|正午|午间|晌午|中昼|lunchtime|lunch time|at lunch", Noon),
         (
-            "下午|午后|下昼|晏昼|afternoon|after noon|early afternoon|late afternoon|mid afternoon|midafternoon",
+            "下午|午后|下昼|晏昼|afternoon|arvo|after noon|early afternoon|late afternoon|mid afternoon|midafternoon",
             Afternoon,
         ),
         ("傍晚|黄昏|挨晚|dusk|early evening", Dusk),

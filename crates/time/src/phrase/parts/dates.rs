@@ -27,6 +27,13 @@ pub(super) fn numeric(c: &mut Cursor) -> Option<Vec<Part>> {
     if length == 8 {
         return Some(date(first / 10_000, first / 100 % 100, first % 100));
     }
+    // An ISO week date: 2030-W44-6.
+    let of_week = |c: &mut Cursor| {
+        Some((c.need("-w").and_then(|()| digits_of(c, 2))?, c.need("-").and_then(|()| digits_of(c, 1))?))
+    };
+    if let Some((week, day)) = c.attempt(|c| of_week(c).filter(|(_, day)| length == 4 && (1..=7).contains(day))) {
+        return Some(vec![Part::Year(first), Part::Section(Section::Week(week)), Part::Weekday(day as i8)]);
+    }
     let mark = c.peek()?.text.as_str();
     let mark = if matches!(mark, "-" | "/" | "." | "\\" | "·") { mark } else { "" };
     let field = |c: &mut Cursor| {
@@ -79,7 +86,12 @@ pub(super) fn year(c: &mut Cursor) -> Option<Vec<Part>> {
         let figures: Vec<i64> = std::iter::from_fn(|| han_digit(c)).take(5).collect();
         c.sees("年").then(|| (figures.iter().fold(0, |year, figure| year * 10 + figure), figures.len()))
     };
-    if let Some(year) = c.attempt(english_year) {
+    let republic = |c: &mut Cursor| {
+        c.need("民国|中华民国")?;
+        let year = c.attempt(spelled).map(|(year, _)| year).or_else(|| number(c))?;
+        c.need("年").map(|()| year + 1911)
+    };
+    if let Some(year) = c.attempt(english_year).or_else(|| c.attempt(republic)) {
         return Some(vec![Part::Year(year)]);
     }
     let (value, length) =
@@ -115,7 +127,7 @@ pub(super) fn month_name(c: &mut Cursor) -> Option<i64> {
 /// The year after a day and a month name.
 fn trailing_year(c: &mut Cursor, short: bool) -> Option<Part> {
     c.attempt(|c| {
-        let joined = c.touching() && c.eat("-|/|'|.") || c.eat("'");
+        let joined = c.touching() && c.eat("-|/|'|.") || c.eat("'|,'");
         c.eat(",|of");
         let written = |c: &mut Cursor| {
             digits(c).filter(|(value, length)| {
@@ -191,7 +203,12 @@ pub(super) fn month_first(c: &mut Cursor) -> Option<Vec<Part>> {
 
 /// 5号, the 21st, 14 nov 2023, the 9th of May.
 pub(super) fn day_first(c: &mut Cursor) -> Option<Vec<Part>> {
-    let article = c.follows("the");
+    let (article, on) = (c.follows("the"), c.follows("on"));
+    if let Some(day) =
+        c.attempt(|c| c.need("day").and_then(|()| digits(c)).filter(|_| on || c.sees("of every|of each")))
+    {
+        return Some(vec![Part::Day(day.0)]);
+    }
     let nth = ordinal(c);
     let day = nth.or_else(|| number(c)).filter(|day| *day < 100)?;
     if c.eat("号|日") {
@@ -231,13 +248,18 @@ pub(super) fn lunar_day(c: &mut Cursor) -> Option<Vec<Part>> {
 pub(super) fn relative_day(c: &mut Cursor) -> Option<Vec<Part>> {
     let further = std::iter::from_fn(|| c.need("大")).count() as i64;
     let days: i64 = c.choose(&[
-        ("今天|今日|今儿|今儿个|本日|即日|today|this day", 0),
-        ("明天|明日|明儿|明儿个|听日|tomorrow|tomorow|tommorow|tommorrow|tmr|tmrw|tmw|next day|following day|tomorrowish", 1),
-        ("后天|后日|后儿|overmorrow", 2),
+        ("今天|今日|今儿|今儿个|今个儿|本日|即日|today|this day|2day|same day|this date|same date", 0),
+        ("明天|明日|明儿|明儿个|明个儿|听日|tomorrow|tomorow|tommorow|tommorrow|tmr|tmrw|tmw|tomoz|tomoro|2moro|2morrow|2mrw|next day|following day|tomorrowish", 1),
+        ("后天|后日|后儿|后儿个|overmorrow", 2),
         ("昨天|昨日|昨儿|琴日|寻日|yesterday|previous day", -1),
         ("前天|前日", -2),
     ])?;
-    (further == 0 || days.abs() == 2).then(|| vec![Part::Relative(Unit::Day, days + further * days.signum())])
+    // 明天的明天, and the British "tomorrow week".
+    let again = c.choose(&[("的明天", 1), ("的后天", 2), ("的昨天", -1)]);
+    let more = again
+        .or_else(|| c.attempt(|c| c.choose(&[("week", 7), ("fortnight", 14)]).filter(|_| c.done() || c.sees("at"))));
+    let count = days + further * days.signum() + more.unwrap_or(0);
+    (further == 0 || days.abs() == 2).then(|| vec![Part::Relative(Unit::Day, count)])
 }
 
 /// 下周三, 上上个月, 明年, next week, the week after next; and the "next" of "next Friday".
@@ -258,7 +280,7 @@ pub(super) fn relative_period(c: &mut Cursor) -> Option<Vec<Part>> {
     if let Some(part) = c.attempt(|c| Some(Part::Relative(unit(c)?.0, c.choose(&two_away)?))) {
         return Some(vec![part]);
     }
-    if c.eat("after next") {
+    if c.eat("after next|after next week") {
         return Some(vec![Part::Coming(2)]);
     }
     let coming = c.sees("coming|this coming|upcoming|this upcoming|来紧|即将到来的");
@@ -267,7 +289,7 @@ pub(super) fn relative_period(c: &mut Cursor) -> Option<Vec<Part>> {
     let count = repeated(c, "下").or_else(|| repeated(c, "上").map(|count| -count)).or_else(|| {
         c.choose(&[
             ("这|本|今|呢|当|this|current", 0),
-            ("次|来紧|即将到来的|next|this next|following|coming|this coming|upcoming|this upcoming", 1),
+            ("次|来紧|即将到来的|next|nxt|this next|following|coming|this coming|upcoming|this upcoming", 1),
             ("last|previous|past|this past", -1),
         ])
     })?;

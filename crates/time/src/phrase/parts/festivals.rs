@@ -20,7 +20,7 @@ const FESTIVALS: &[(&str, Festival)] = &[
     ("st patricks|saint patricks|st paddys|圣帕特里克节", Fixed(3, 17)),
     ("水日", Fixed(3, 22)),
     ("气象日", Fixed(3, 23)),
-    ("愚人节|april fools|april fool|all fools day", Fixed(4, 1)),
+    ("愚人节|april fools|april fools' day|april fool|all fools day", Fixed(4, 1)),
     ("卫生日", Fixed(4, 7)),
     ("地球日|earth day", Fixed(4, 22)),
     ("读书日", Fixed(4, 23)),

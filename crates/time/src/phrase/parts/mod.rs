@@ -6,6 +6,7 @@
 mod amounts;
 mod clocks;
 mod dates;
+mod day_kinds;
 mod festivals;
 mod links;
 mod numbers;
@@ -89,11 +90,13 @@ type Reader = fn(&mut Cursor) -> Option<Vec<Part>>;
 
 /// Of readers that take equally many tokens, the first wins.
 const READERS: &[Reader] = &[
+    positions::days_at_edge,
     amounts::offset,
     amounts::stretch,
     repeats::every,
+    repeats::next_weekdays,
     repeats::count,
-    repeats::kind_of_day,
+    day_kinds::kind_of_day,
     clocks::clock,
     positions::position,
     dates::numeric,
@@ -124,6 +127,15 @@ pub(super) fn read(cursor: &mut Cursor) -> Vec<Piece> {
     let mut pieces = Vec::new();
     while !cursor.done() {
         let start = cursor.at;
+        // What is left of 1.2.3 after its first number is no date.
+        if let [.., number, dot] = &cursor.tokens[..start]
+            && number.is_digits()
+            && (dot.text == "." && dot.range.len() == 1 && !dot.spaced)
+            && cursor.peek().is_some_and(|next| next.is_digits() && !next.spaced)
+            && !(Cursor { at: start + 1, ..*cursor }).sees(":")
+        {
+            break;
+        }
         let readings =
             READERS.iter().filter_map(|reader| cursor.ahead(|c| Some(Piece { parts: reader(c)?, start, end: c.at })));
         let best = readings.rev().max_by_key(|piece| piece.end);

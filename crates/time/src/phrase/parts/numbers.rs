@@ -105,7 +105,7 @@ pub(super) fn ordinal(c: &mut Cursor) -> Option<i64> {
 
 /// A number with nothing to say what it counts.
 pub(super) fn bare(c: &mut Cursor) -> Option<Vec<Part>> {
-    let (value, length) = digits(c).or_else(|| Some((number(c)?, 0)))?;
+    let (value, length) = digits(c).or_else(|| Some((number(c).filter(|value| *value > 0)?, 0)))?;
     c.not(MEASURES)?;
     Some(vec![Part::Number(value, length)])
 }

@@ -4,6 +4,7 @@ use super::Part;
 use super::amounts::WEEK;
 use super::dates::CLOCK_MARKS;
 use super::numbers::{han_digit, number};
+use super::repeats::in_a_repeat;
 use crate::phrase::tokens::Cursor;
 
 const THROUGH: &str = "到|至|-|~|to|through|thru";
@@ -18,13 +19,43 @@ pub(super) fn weekdays(c: &mut Cursor) -> Option<Vec<Part>> {
     {
         return Some(vec![Part::Coming(nth.clamp(1, 999)), Part::Weekday(day)]);
     }
+    if let Some(days) = c.attempt(initials) {
+        return Some(days.into_iter().map(Part::Weekday).collect());
+    }
+    // The weekday in brackets after a date: 3/12(五).
+    let bracketed = |c: &mut Cursor| {
+        c.need("(").and_then(|()| figures(c, true)).filter(|_| c.follows("一|二|三|四|五|六|日") && c.eat(")"))
+    };
+    let after_date = c.follows("日|号") || c.tokens[..c.at].last().is_some_and(|token| token.is_digits());
+    if after_date && let Some(days) = c.attempt(bracketed) {
+        return Some(vec![Part::Weekday(days[0])]);
+    }
     let (first, plural) = english_name(c)?;
-    if c.attempt(|c| c.need("next").filter(|()| c.done() || c.sees("at"))).is_some() {
+    if c.attempt(|c| c.need("next|coming").filter(|()| c.done() || c.sees("at"))).is_some() {
         return Some(vec![Part::Coming(1), Part::Weekday(first)]);
     }
     let last = c.attempt(|c| c.need(THROUGH).and_then(|()| english_name(c)));
     let days = range(first, last.map_or(first, |(day, _)| day)).map(Part::Weekday);
     Some(plural.then_some(Part::Every(None)).into_iter().chain(days).collect())
+}
+
+/// MWF, TTh, M/W/F, M-F. A pair such as M/F is weekdays only in a repeat.
+pub(super) fn initials(c: &mut Cursor) -> Option<Vec<i8>> {
+    let packed: [(&str, &[i8]); 4] = [
+        ("mwf", &[1, 3, 5]),
+        ("tth|tuth", &[2, 4]),
+        ("mtwtf|mtwthf|m-f", &[1, 2, 3, 4, 5]),
+        ("mtwth|m-th", &[1, 2, 3, 4]),
+    ];
+    if let Some(days) = c.choose(&packed) {
+        return Some(days.to_vec());
+    }
+    let initial = |c: &mut Cursor| {
+        c.choose(&[("m|mo", 1), ("t|tu", 2), ("w|we", 3), ("th", 4), ("f|fr", 5), ("sa", 6), ("su", 7)])
+    };
+    let mut days = vec![initial(c)?];
+    days.extend(std::iter::from_fn(|| c.attempt(|c| c.need("/|,").and_then(|()| initial(c)))));
+    ((days.len() > 2 || days.len() == 2 && in_a_repeat(c)) && days.is_sorted_by(|a, b| a < b)).then_some(days)
 }
 
 /// A weekday, and whether it is in the plural.
