@@ -51,6 +51,7 @@ test('at 19:20, 晚上7点26 is 19:26; a repeat shows its next three; English ge
 test('a time that has passed today is never rolled forward silently', async (t) => {
   const { write, ledger } = await startServer(t, { feishu: true, at: '2027-03-01T19:20' })
   assert.match((await write('今天下午3点提醒我交报告')).join(), /已经过.*3月2日/s)
+  assert.match((await write('今天提醒我交报告')).join(), /没有说几点.*09:00 已经过了/)
   assert.match((await write('2月30日提醒我交报告')).join(), /2月30日/)
   assert.deepEqual(await ledger(REMINDERS), [])
   assert.match((await write('下午3点提醒我交报告')).join(), /3月2日 周二 15:00（明天）\n今天的这个时间已经过了/)
@@ -207,6 +208,88 @@ test('once the model has the conversation, a short reply or 撤销 is left to it
   for (const line of ['11点', '取消', '完成', '撤销']) assert.deepEqual(await write(line), [], line)
   assert.equal((await ledger('TABLE pa24.turn')).length, 5)
   assert.deepEqual(await ledger(REMINDERS), [{ text: '喝水', state: 'active', next_at: at('2027-03-01T10:00') }])
+})
+
+test('a short reply finds the reminder that the owner means', async (t) => {
+  const { write, goTo, work, remind, ledger } = await startServer(t, { feishu: true })
+  const next = async (text) => (await work('reminder_list', { query: text })).reminders[0]?.next?.slice(5, 16)
+  const stages = async (text) => {
+    const sql =
+      'SELECT o.state FROM pa24.occurrence o JOIN pa24.reminder r ON r.id = reminder WHERE text = $1 ORDER BY due_at'
+    return (await ledger(sql, [text])).map(({ state }) => state).join()
+  }
+
+  // A time after a refusal completes that request.
+  await write('周五下午2点提醒我面试')
+  await write('今天早上7点提醒我跑步')
+  await write('明天早上7点')
+  assert.deepEqual([await next('面试'), await next('跑步')], ['03-05T14:00', '03-02T07:00'])
+
+  // A ring that crosses a correction does not take it.
+  await remind('吃药', '每天8点05')
+  await goTo('2027-03-01T08:04')
+  await write('明天下午3点提醒我开会')
+  await goTo('2027-03-01T08:05')
+  await write('不对，是后天')
+  assert.deepEqual([await next('开会'), await stages('吃药')], ['03-03T15:00', 'rung,scheduled'])
+
+  // With a ring and a new receipt both in view it asks, and a number answers.
+  assert.match((await write('完成')).join(), /哪一条.*1\. 吃药.*2\. 开会/s)
+  await write('1')
+  assert.deepEqual([await stages('吃药'), await stages('开会')], ['done,scheduled', 'scheduled'])
+
+  // Neither an older list nor a script's reminder comes before the ring.
+  await write('我的提醒')
+  await goTo('2027-03-02T08:05')
+  await remind('备份', '23点')
+  await write('明天再提醒我')
+  assert.deepEqual([await stages('吃药'), await stages('备份')], ['done,withdrawn,scheduled', 'scheduled'])
+
+  // A late "done" is for the ring that has been, and "skip" for one that has just rung.
+  await goTo('2027-03-03T22:00')
+  await write('完成 R-3')
+  await goTo('2027-03-04T08:06')
+  await write('跳过 R-3')
+  assert.equal(await stages('吃药'), 'done,withdrawn,done,skipped,scheduled')
+  assert.match((await write('为什么没提醒我 R-3')).join(), /^吃药/)
+})
+
+test('lines that waited out a downtime still follow each other', async (t) => {
+  const { write, kill, start, feishu, ledger } = await startServer(t, { feishu: true })
+  await write('周五9点提醒我交房租')
+  await kill()
+  for (const [text, time] of [
+    ['明天下午3点提醒我开会', '08:10'],
+    ['改到4点', '08:11'],
+  ]) {
+    await feishu.message({ text, push: false, create_time: +at(`2027-03-01T${time}`) })
+  }
+  await start('2027-03-01T08:40')
+  await eventually('both answers', async () => (await feishu.sent()).length === 3)
+  assert.deepEqual(
+    (await ledger(REMINDERS)).map(({ next_at }) => next_at),
+    [at('2027-03-05T09:00'), at('2027-03-02T16:00')],
+  )
+})
+
+test("the content keeps the owner's words, and a second day or a zone in it is left to the model", async (t) => {
+  const { pa24, ledger } = await startServer(t)
+  for (const line of [
+    '周三提醒我周五交报告',
+    '每天提醒我周五交报告',
+    'remind me on Wednesday to submit the report on Friday',
+    '明天8点提醒我开会（纽约时间）',
+    '明天8点提醒我开会 London time',
+  ]) {
+    assert.equal((await pa24.json('say', line, '--json')).handled, false, line)
+  }
+  for (const line of ['remind me to check in at 5pm', 'remind me to log on tomorrow', '明天9点提醒我-5度穿衣']) {
+    await pa24.json('say', line, '--json')
+  }
+  assert.deepEqual(
+    (await ledger(REMINDERS)).map(({ text }) => text),
+    ['check in', 'log on', '-5度穿衣'],
+  )
 })
 
 test('no line traps the component, and one that is not handled changes nothing', async (t) => {

@@ -55,15 +55,19 @@ test('an unknown send that cannot be read back stays unknown, and the owner is t
   assert.equal((await server.webhook.received('无法确认飞书是否收到')).length, 1)
 })
 
-test('an outage keeps messages in order', async (t) => {
-  const { remind, feishu, goTo } = await startServer(t, { feishu: true })
-  await feishu.faults({ send: ['quota'] })
-  for (const minute of ['00', '10', '20']) await remind(`第${minute}条`, local(`2027-03-01T09:${minute}`))
-  await goTo('2027-03-01T11:00')
-  assert.deepEqual(
-    (await feishu.sent()).map(({ text }) => text.match(/第\d+条/)[0]),
-    ['第00条', '第10条', '第20条'],
-  )
+test('an outage keeps replies in order, and ends in one message for all that rang', async (t) => {
+  const { remind, write, feishu, goTo, work } = await startServer(t, { feishu: true })
+  await feishu.faults({ send: Array(500).fill(230020) })
+  await remind('喝水', '每10分钟')
+  await write('8点25提醒我开会')
+  await write('明天9点提醒我体检')
+  await goTo('2027-03-01T08:35')
+  await feishu.faults({ send: [] })
+  await goTo('2027-03-01T08:39')
+  const [first, second, rang, ...rest] = (await feishu.sent()).map(({ text }) => text)
+  assert.deepEqual([/开会/.test(first), /体检/.test(second), rest], [true, true, []])
+  assert.match(rang, /1\. 喝水\n共 3 次，最近 .*08:30.*2\. 开会\n迟到，原定 .*08:25/s)
+  assert.match((await work('reminder_status', { query: '开会' })).reminders[0].history.at(-1), /飞书已送达/)
 })
 
 test('what Feishu refuses is not sent again, and becomes a local notice with the cause', async (t) => {

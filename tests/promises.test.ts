@@ -47,6 +47,10 @@ describe('promises', () => {
         "Sure. I'll remind you tomorrow morning.",
         /^Sure\.\nThat reminder has not been set/,
       ],
+      ['手表呢？', '好的，我明早提醒你带智能手表。', /^这条提醒还没有设好/],
+      ['起床呢？', '收到，明早8点喊您起床', /^这条提醒还没有设好/],
+      ['订阅呢？', '好的，明早8点准时提醒！', /^这条提醒还没有设好/],
+      ['And the oven?', "I'll remind you at 8 to check if the oven is not on.", /^That reminder has not been set/],
       ['What about the rent?', 'Reminder set for Friday.', /^That reminder has not been set/],
     ]) {
       await world.model.script(always(COORDINATOR, line, promise))
@@ -86,6 +90,9 @@ describe('promises', () => {
       '我没法在你到家时提醒你。',
       '提醒你一下，明天会降温。',
       `会的，${id} 到时会提醒你。`,
+      '是的，跨年的提醒已经设好了。',
+      '你已设置的提醒有两条。',
+      'I added a reminder comment to the code. The function will notify you when the build ends.',
       'I can remind you tomorrow if you like.',
     ].entries()) {
       await world.model.script(always(COORDINATOR, `第${index}问`, reply))

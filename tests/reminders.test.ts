@@ -210,7 +210,7 @@ test('a year without a table is a guess, and a stored rule follows the table tha
   const table = join(home.workspace, 'workdays.txt')
   writeFileSync(table, '2028-01-03 休\n2028-01-32 班\n')
   assert.match(await refusal('pa24_workspace', { action: 'reload' }), /workdays.txt.*2028-01-32.*line 2/)
-  writeFileSync(table, '\ufeff2028年放假安排\r\n2028-01-03 ~ 2028-01-06 休\r\n\r\n2028/1/8, Work\r\n')
+  writeFileSync(table, '\ufeff2028年放假安排\r\n2028-01-03 ~ 2028-01-06 休\r\r2028/1/8, Work\r\n')
   await pa24.call('pa24_workspace', { action: 'reload' })
   await goTo('2028-01-09T12:00')
   assert.deepEqual(await dueTimes(webhook, '打卡'), ['01-07T09:00', '01-08T09:00'])
@@ -253,4 +253,38 @@ test('each change can be undone, latest first, and none rings twice for it', asy
   await work('reminder_undo')
   assert.equal(await next(), undefined)
   assert.match(await refusal('pa24_work', { action: 'reminder_undo' }), /没有可以撤销/)
+})
+
+test('a snooze outlasts a pause, a moved reminder can return to its old time, and nagging can be turned off', async (t) => {
+  const { remind, work, goTo, webhook } = await startServer(t)
+  const [paused, moved, nagging] = [
+    await remind('甲', '20点'),
+    await remind('乙', '20点'),
+    await remind('丙', '9点', { nag_minutes: 5 }),
+  ]
+  for (const { id } of [paused, moved]) await work('reminder_snooze', { id, when: '半小时' })
+  await work('reminder_pause', { id: paused.id })
+  assert.equal((await work('reminder_resume', { id: paused.id })).next, local('2027-03-01T20:30'))
+  assert.equal((await work('reminder_update', { id: moved.id, when: '20点' })).next, local('2027-03-01T20:00'))
+  await goTo('2027-03-01T09:01')
+  await work('reminder_update', { id: nagging.id, nag_minutes: 0 })
+  await goTo('2027-03-02T00:00')
+  assert.deepEqual(
+    (await webhook.received()).map(({ body }) => body.text),
+    ['丙', '乙', '甲'],
+  )
+})
+
+test('neither a lapsed nag nor an undone cancellation is reported as missed', async (t) => {
+  const { remind, work, goTo, webhook } = await startServer(t)
+  await remind('甲', '9点', { nag_minutes: 5 })
+  await work('reminder_cancel', { id: (await remind('乙', '10点')).id })
+  await goTo('2027-03-01T09:01')
+  await goTo('2027-03-01T17:00', { jump: true })
+  assert.match((await work('reminder_undo')).receipt, /乙 · 已结束/)
+  await goTo('2027-03-01T18:00')
+  assert.deepEqual(
+    (await webhook.received()).map(({ body }) => body.text),
+    ['甲'],
+  )
 })

@@ -1,29 +1,28 @@
 //! The owner's lines and button presses that code answers itself, in Feishu and through `pa24 say`.
 
-use jiff::Timestamp;
 use serde_json::json;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::ledger;
-use crate::reminders::{self, chat::Quote};
+use crate::reminders::{self, chat::Said, focus::Entry};
 use crate::roles::FEISHU_SESSION;
 use crate::sessions::briefing;
 use crate::text::{excerpt, say};
 use crate::wit::feishu::Press;
 
 /// The reply, or None if the line needs the model. Call it with nothing uncommitted.
-pub fn answer(cx: &Context, line: &str, said_at: Timestamp, quote: Quote) -> Result<Option<String>> {
-    let reply = in_words(reminders::chat::answer(cx, line, said_at, quote))?;
+pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
+    let reply = in_words(reminders::chat::answer(cx, said))?;
     if let Some(reply) = &reply {
-        briefing::add(FEISHU_SESSION, &format!("主人说「{}」，系统已回复：{reply}", excerpt(line, 100)))?;
+        briefing::add(FEISHU_SESSION, &format!("主人说「{}」，系统已回复：{reply}", excerpt(said.text, 100)))?;
     }
     Ok(reply)
 }
 
 /// `pa24 say`.
 pub fn say(cx: &Context, line: &str) -> Result<String> {
-    let reply = answer(cx, line, cx.now, Quote::None)?;
+    let reply = answer(cx, &Said { text: line, at: cx.now, entry: Entry::Terminal, quotes: None })?;
     let needs_model = say!(
         cx.language(line),
         "这句话需要模型来理解，没有做任何改动。请在飞书或 dsh 的 24私助 会话里说。",

@@ -20,6 +20,8 @@ pub(crate) enum Cause {
     PhraseTooLong,
     /// The time has passed; these readings have not.
     Past(Vec<Schedule>),
+    /// Today without a time, once the usual one has passed.
+    NeedsClock(Vec<Schedule>),
     NoSuchDate,
     NoSuchClock,
     NoLeapMonth,
@@ -60,13 +62,13 @@ impl Cause {
 impl Error {
     /// Whether the text was understood, and names a time that has passed.
     pub fn is_past(&self) -> bool {
-        matches!(self.cause, Cause::Past(_))
+        matches!(self.cause, Cause::Past(_) | Cause::NeedsClock(_))
     }
 
     /// For a time that has passed, the readings that have not, likeliest first.
     pub fn offers(&self) -> &[Schedule] {
         match &self.cause {
-            Cause::Past(offers) => offers,
+            Cause::Past(offers) | Cause::NeedsClock(offers) => offers,
             _ => &[],
         }
     }
@@ -92,6 +94,7 @@ impl Error {
             Cause::PhraseTooLong => format!("超过了 {MAX_PHRASE_CHARS} 个字。请只写时间。"),
             Cause::Past(offers) if offers.is_empty() => "已经过去了。请给一个将来的时间。".into(),
             Cause::Past(_) => format!("已经过去了。你是指 {}？", self.offered(Lang::Zh)),
+            Cause::NeedsClock(_) => format!("没有说几点，而默认的 09:00 已经过了。你是指 {}？", self.offered(Lang::Zh)),
             Cause::NoSuchDate => "这个日期不存在。请核对月份和日子。".into(),
             Cause::NoSuchClock => "这个钟点不存在。请用 0:00 到 24:00 之间的时间。".into(),
             Cause::NoLeapMonth => "不存在：那一年没有这个闰月。请去掉「闰」或核对年份。".into(),
@@ -133,6 +136,9 @@ impl Error {
             ),
             Cause::PhraseTooLong => format!("is longer than {MAX_PHRASE_CHARS} characters. Give the time alone."),
             Cause::Past(offers) if offers.is_empty() => "has passed. Give a time in the future.".into(),
+            Cause::NeedsClock(_) => {
+                format!("names no time, and the usual 09:00 has passed. Did you mean {}?", self.offered(Lang::En))
+            }
             Cause::Past(_) => format!("has passed. Did you mean {}?", self.offered(Lang::En)),
             Cause::NoSuchDate => "names a date that does not exist. Check the month and the day.".into(),
             Cause::NoSuchClock => "names a clock time that does not exist. Use 0:00 to 24:00.".into(),

@@ -11,7 +11,7 @@ use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::{self, record};
 use crate::outbox::{self, Target};
-use crate::reminders::{chat::Quote, focus};
+use crate::reminders::{chat::Said, focus, focus::Entry};
 use crate::roles::FEISHU_SESSION;
 use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
@@ -127,14 +127,18 @@ fn handle(cx: &Context, message: &Stored) -> Result<()> {
         return target.send(cx, &answer, lang);
     }
     let quoted = message.quotes.as_deref().map(outbox::feishu::quoted).transpose()?;
-    let quote = quoted.as_ref().map_or(Quote::None, |quoted| quoted.as_ref().map_or(Quote::Other, Quote::Ours));
-    if let Some(reply) = chat::answer(cx, text, message.sent_at, quote)? {
+    let said =
+        Said { text, at: message.sent_at, entry: Entry::Feishu, quotes: quoted.as_ref().and_then(Option::as_ref) };
+    // Code cannot tell what a message that is not ours has to do with the line.
+    if !matches!(quoted, Some(None))
+        && let Some(reply) = chat::answer(cx, &said)?
+    {
         return target.send(cx, &reply, lang);
     }
     if let Some(quoted) = quoted.flatten() {
         sessions::briefing::add(FEISHU_SESSION, &format!("主人引用了你发的这条消息：{}", quoted.message.text))?;
     }
-    focus::clear(cx)?;
+    focus::pass_to_model(message.sent_at)?;
     let request =
         Request { session: sessions::feishu_session(), job: None, text, target, lang, asked_at: message.sent_at };
     sessions::queue(cx, request)

@@ -233,7 +233,9 @@ impl Action for Ask {
             refuse!("This turn is not part of a job. Ask your question in your reply.");
         };
         at_most(2_000, "question", &self.question)?;
-        crate::reminders::focus::clear(call.cx)?;
+        if matches!(call.target(), Target::Chat(_)) {
+            crate::reminders::focus::pass_to_model(call.cx.now)?;
+        }
         let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);
         Ok(Reply::receipt(receipt, json!({ "id": job, "status": "asked" })).ending_turn())
     }

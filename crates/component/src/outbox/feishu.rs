@@ -113,7 +113,7 @@ fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str)
 
 fn later(effect: &Effect<Message>, delay: feishu::Delay) -> Outcome {
     let asked = delay.wait_ms.map(|wait| SignedDuration::from_millis(wait.into()));
-    Outcome::Later(delay.cause, asked.unwrap_or(backoff(effect.attempts)))
+    Outcome::Later(delay.cause, asked.unwrap_or_default().max(backoff(effect.attempts)))
 }
 
 /// Settles a send whose key has expired, by looking for it in the chat.
@@ -177,6 +177,15 @@ fn follow_up(cx: &Context, effect: &Effect<Message>, outcome: &Outcome) -> Resul
 fn hold_others(wait: SignedDuration) -> Result<()> {
     let sql = "UPDATE pa24.outbox SET next_try_at = $1 WHERE channel = 'feishu' AND next_try_at < $1";
     ledger::execute(sql, &[&(context::now() + wait)])
+}
+
+/// Locks the short messages that have waited a minute or more, and have certainly not arrived.
+pub fn held_up(cx: &Context) -> Result<Vec<i64>> {
+    ledger::query(
+        "SELECT id FROM pa24.outbox WHERE channel = 'feishu' AND next_try_at IS NOT NULL AND state = 'pending'
+         AND created_at <= $1 - interval '1 minute' AND length(body->>'text') < $2 FOR UPDATE SKIP LOCKED",
+        &[&cx.now, &(LONGEST_PART as i32 / 4)],
+    )
 }
 
 /// A message that we sent, with the id of its effect.

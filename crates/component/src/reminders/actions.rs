@@ -4,12 +4,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::explain::{self, Subject};
+use super::focus::Entry;
 use super::plan::{Timing, Wishes};
 use super::responses::{Response, Which, respond};
 use super::{Asker, ReminderId, changes, quiet, receipts, undo};
 use crate::error::Result;
+use crate::outbox::Target;
 use crate::roles::{Role, Worker};
 use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+
+fn asker<'a>(call: &Call<'a>) -> Asker<'a> {
+    let entry = matches!(call.target(), Target::Chat(_)).then_some(Entry::Feishu);
+    Asker { cx: call.cx, at: call.asked_at(), lang: call.turn.as_ref().map(|turn| turn.lang), entry }
+}
 
 /// Declares each action with its fields, its name, whether it writes, an example, and what it does.
 macro_rules! actions {
@@ -29,7 +36,7 @@ macro_rules! actions {
 
                 fn run(self, call: &Call) -> Result<Reply> {
                     let run: fn($kind, &Asker) -> Result<Reply> = $run;
-                    run(self, &Asker { cx: call.cx, at: call.asked_at(), lang: call.turn.as_ref().map(|turn| turn.lang) })
+                    run(self, &asker(call))
                 }
             }
         )*

@@ -13,6 +13,7 @@ use crate::text::{Lang, excerpt, say};
 /// Lines in a note of what was held or missed. The rest are counted.
 const LONGEST_NOTE: usize = 100;
 
+#[derive(Clone, Copy)]
 pub struct Ring<'a> {
     pub reminder: &'a Reminder,
     pub due_at: Timestamp,
@@ -23,6 +24,10 @@ pub struct Ring<'a> {
 }
 
 impl Ring<'_> {
+    fn item(&self) -> focus::Item {
+        (self.reminder.id, Some(self.due_at))
+    }
+
     /// What is unusual about it, if anything.
     fn mark(&self) -> Option<String> {
         let (lang, count) = (self.reminder.lang, self.count);
@@ -52,20 +57,51 @@ impl Ring<'_> {
     }
 }
 
-/// Each gets a local notice of its own.
+/// Each gets a local notice of its own. In Feishu, rings that an outage still holds up join this message, so that
+/// its end brings no flood.
 pub fn rings(cx: &Context, rings: &[Ring]) -> Result<()> {
-    let Some(first) = rings.first() else { return Ok(()) };
-    let lang = first.reminder.lang;
-    let feishu = to_feishu(cx, rings, lang, || match rings {
+    if rings.is_empty() {
+        return Ok(());
+    }
+    let folded = if cx.settings().feishu_owner().is_some() { trail::take_back_undelivered(cx)? } else { Vec::new() };
+    let tally = if folded.is_empty() { Vec::new() } else { trail::tally(&folded)? };
+    let earlier =
+        tally.iter().map(|(id, ..)| Ok(Reminder::select("id = $1", &[id])?.remove(0))).collect::<Result<Vec<_>>>()?;
+    let mut all: Vec<Ring> = Vec::new();
+    for (reminder, &(_, due_at, count)) in earlier.iter().zip(&tally) {
+        all.push(Ring {
+            reminder,
+            due_at,
+            event: if count > 1 { Event::Rang } else { Event::RangLate },
+            count,
+            urgent: false,
+        });
+    }
+    for ring in rings {
+        match all[..earlier.len()].iter_mut().find(|held| held.reminder.id == ring.reminder.id) {
+            Some(held) if ring.event != Event::Nagged => {
+                *held = Ring { count: held.count + 1, event: Event::Rang, ..*ring }
+            }
+            Some(held) => *held = *ring,
+            None => all.push(*ring),
+        }
+    }
+
+    let lang = all[0].reminder.lang;
+    let feishu = to_feishu(cx, &all, lang, || match &all[..] {
         [only] => (None, vec![format!("⏰ {}\n{}", only.reminder.text, only.footer(cx))]),
         _ => {
             let items =
-                (1..).zip(rings).map(|(number, ring)| format!("{number}. {}\n{}", ring.reminder.text, ring.footer(cx)));
-            (Some(say!(lang, "⏰ {} 条提醒", "⏰ {} reminders", rings.len())), items.collect())
+                (1..).zip(&all).map(|(number, ring)| format!("{number}. {}\n{}", ring.reminder.text, ring.footer(cx)));
+            (Some(say!(lang, "⏰ {} 条提醒", "⏰ {} reminders", all.len())), items.collect())
         }
     })?;
+    if !folded.is_empty() {
+        trail::move_to(feishu, folded)?;
+    }
     let notices: Vec<Notice> = rings.iter().map(|ring| ring.notice(cx)).collect();
-    conclude(cx, rings, feishu, notices::raise_all(cx, &notices)?)
+    record(cx, rings, feishu, notices::raise_all(cx, &notices)?)?;
+    focus::rang(cx, all.iter().map(Ring::item))
 }
 
 /// One note for all that was held, or all that was missed.
@@ -92,7 +128,8 @@ pub fn note(cx: &Context, rings: &[Ring]) -> Result<()> {
     let items: Vec<String> = (1..).zip(rings).take(LONGEST_NOTE).map(line).collect();
     let notice = Notice { text: format!("{heading}\n{}", items.join("\n")), due_at: cx.now };
     let feishu = to_feishu(cx, rings, lang, || (Some(heading), items))?;
-    conclude(cx, rings, feishu, notices::raise_all(cx, &[notice])?.repeat(total))
+    record(cx, rings, feishu, notices::raise_all(cx, &[notice])?.repeat(total))?;
+    focus::rang(cx, rings.iter().map(Ring::item))
 }
 
 /// `compose` gives a heading, and a text for each occurrence.
@@ -116,12 +153,11 @@ fn to_feishu(
     Message { card, urgent, ..Message::new(None, &text.join("\n"), lang) }.enqueue(cx).map(Some)
 }
 
-fn conclude(cx: &Context, rings: &[Ring], feishu: Option<i64>, locals: Vec<Raised>) -> Result<()> {
+fn record(cx: &Context, rings: &[Ring], feishu: Option<i64>, locals: Vec<Raised>) -> Result<()> {
     let entry = |(ring, local): (&Ring, Raised)| Entry {
         local: Some(local),
         feishu,
         ..Entry::new(ring.reminder.id, Some(ring.due_at), ring.event)
     };
-    trail::record(cx, &rings.iter().zip(locals).map(entry).collect::<Vec<_>>())?;
-    focus::set(cx, rings.iter().map(|ring| (ring.reminder.id, Some(ring.due_at))))
+    trail::record(cx, &rings.iter().zip(locals).map(entry).collect::<Vec<_>>())
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::announce::Ring;
+use super::focus::Entry;
 use super::occurrence::{Occurrence, Stage};
 use super::responses::{self, Response, Which};
 use super::{Asker, ReminderId};
@@ -73,7 +74,13 @@ pub fn press(cx: &Context, value: &str) -> Result<Option<String>> {
         Answer::Later => Response::Snooze(None),
         Answer::Skip => Response::Skip,
     };
-    Ok(responses::respond(&Asker { cx, at: cx.now, lang: None }, reminder, Which::Due(due_at), response)?.receipt)
+    Ok(responses::respond(
+        &Asker { cx, at: cx.now, lang: None, entry: Some(Entry::Feishu) },
+        reminder,
+        Which::Due(due_at),
+        response,
+    )?
+    .receipt)
 }
 
 /// A card that we sent, with the outcome in place of each row of buttons that has been answered.

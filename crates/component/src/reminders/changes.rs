@@ -1,6 +1,6 @@
 //! Changes to a whole reminder. Tools and chat both come here, so each rule and receipt exists once.
 
-use super::occurrence::{self, Stage};
+use super::occurrence::{self, Occurrence, Stage};
 use super::plan::{self, Manner, Timing, Wishes};
 use super::trail::{self, Entry, Event};
 use super::undo::Before;
@@ -61,9 +61,14 @@ pub fn update(asker: &Asker, id: ReminderId, text: Option<String>, timing: &Timi
         reminder.schedule = Json(plan.schedule.clone());
         reminder.manner.0.on_purpose = plan.on_purpose.unwrap_or(reminder.manner.0.on_purpose);
         occurrence::silence(id)?;
+        occurrence::reopen(&reminder, asker.at)?;
         if reminder.state != State::Paused {
             occurrence::plan(cx, &reminder, asker.at)?;
         }
+    }
+    if reminder.manner.0.nag.is_none() {
+        let nagging = occurrence::live(id)?.into_iter().filter(|one| one.stage == Stage::Rung);
+        occurrence::save(&nagging.map(|one| one.then(Stage::Rung, None)).collect::<Vec<_>>())?;
     }
     reminder.store()?;
     conclude(asker, before, Entry::new(id, None, Event::Updated), |reminder| {
@@ -101,16 +106,20 @@ fn stop(asker: &Asker, reminder: Reminder, state: State, event: Event, receipt: 
     conclude(asker, before, Entry::new(id, None, event), |_| Ok(receipt))
 }
 
-/// What fell in the pause stays unsent.
+/// What fell in the pause stays unsent. A snooze that reaches past it holds.
 pub fn resume(asker: &Asker, id: ReminderId) -> Result<Reply> {
     let (cx, reminder) = (asker.cx, asker.lock(id)?);
     let (lang, before) = (asker.lang_for(&reminder), Before::of(&reminder, None)?);
     must_be(State::Paused, &reminder, lang)?;
     let reminder = Reminder { state: State::Active, ..reminder };
     reminder.store()?;
+    for (due_at, until) in trail::snoozes_past(id, cx.now)? {
+        let withdrawn = Occurrence::find(id, due_at)?.filter(|one| one.stage == Stage::Withdrawn);
+        occurrence::save(&Vec::from_iter(withdrawn.map(|one| one.then(Stage::Snoozed, Some(until)))))?;
+    }
     occurrence::plan(cx, &reminder, cx.now)?;
     conclude(asker, before, Entry::new(id, None, Event::Resumed), |reminder| {
-        let details = match occurrence::live(id)?.iter().any(|next| next.stage == Stage::Scheduled) {
+        let details = match reminder.next_at.is_some() {
             true => receipts::details(cx, reminder, None, lang)?,
             false => say!(
                 lang,
@@ -131,9 +140,9 @@ pub fn conclude(
 ) -> Result<Reply> {
     let (cx, reminder) = (asker.cx, occurrence::refreshed(entry.reminder)?);
     let receipt = receipt(&reminder)?;
-    focus::set(cx, [(reminder.id, None)])?;
+    focus::set(asker, focus::Subject::Receipt(reminder.id))?;
     trail::record(cx, &[entry])?;
-    before.keep(cx, &receipt)?;
+    before.keep(asker, &receipt)?;
     Ok(Reply::receipt(receipt, receipts::outline(cx, &reminder)))
 }
 

@@ -101,6 +101,7 @@ fn tell(cx: &Context, step: &Step, lang: Lang) -> Result<String> {
         Event::Held => {
             say!(lang, "到点，但在免打扰或休假，留到 {until}", "due, but held by quiet hours or leave until {until}")
         }
+        Event::Lapsed => say!(lang, "不再催办：助理当时没有运行", "its nags lapsed: the assistant was not running"),
         Event::Released => say!(lang, "发出留下的提醒", "what was held went out"),
         Event::Missed if step.until.is_some() => say!(
             lang,

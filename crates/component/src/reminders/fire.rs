@@ -116,7 +116,11 @@ impl<'a> Pass<'a> {
         let (cx, manner) = (self.cx, &reminder.manner.0);
         let late_by = cx.now.duration_since(due.ring_at.unwrap_or(cx.now));
         if late_by > manner.lateness_limit().max(ON_TIME) {
-            return self.miss(due);
+            if due.stage != Stage::Rung {
+                return self.miss(due);
+            }
+            self.occurrences.push(due.then(Stage::Rung, None));
+            return self.trail.push(Entry::new(reminder.id, Some(due.due_at), Event::Lapsed));
         }
         // The owner chose the end of a snooze.
         if let Some(until) = self.quiet.holds(cx, reminder, cx.now).filter(|_| due.stage != Stage::Snoozed) {

@@ -83,6 +83,8 @@ struct Asker<'a> {
     at: Timestamp,
     /// None to answer in the language of the reminder.
     lang: Option<Lang>,
+    /// Where they will read the answer and can reply to it, if it is such a place.
+    entry: Option<focus::Entry>,
 }
 
 impl Asker<'_> {

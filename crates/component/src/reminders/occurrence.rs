@@ -108,6 +108,12 @@ pub fn plan_again(cx: &Context, reminder: &Reminder) -> Result<()> {
     }
 }
 
+/// Frees future instants for a new schedule. A series keeps those that the owner skipped or finished.
+pub fn reopen(reminder: &Reminder, from: Timestamp) -> Result<()> {
+    let sql = "DELETE FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND rings = 0 AND (state = 'withdrawn' OR NOT $3)";
+    ledger::execute(sql, &[&reminder.id, &from, &reminder.schedule.0.repeats()])
+}
+
 /// Leaves a reminder with nothing to ring.
 pub fn silence(reminder: ReminderId) -> Result<()> {
     ledger::execute(

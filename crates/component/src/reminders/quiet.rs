@@ -96,7 +96,7 @@ pub fn set(asker: &Asker, hours: Option<&str>, leave: Option<&str>) -> Result<Re
     let mut receipt = quiet.describe(cx, lang);
     if hours.or(leave).is_some() {
         quiet.store(cx)?;
-        Before::Quiet(before).keep(cx, &receipt.replace('\n', " / "))?;
+        Before::Quiet(before).keep(asker, &receipt.replace('\n', " / "))?;
     }
     if quiet.hours.is_some() || quiet.leave.is_some() {
         receipt += &say!(

@@ -40,14 +40,6 @@ pub fn line(cx: &Context, reminder: &Reminder, lang: Lang) -> String {
     format!("{} · {when}{repeats} · {}", excerpt(&reminder.text, 100), reminder.id)
 }
 
-/// Numbered lines, which a reply can then refer to.
-pub fn numbered(cx: &Context, reminders: &[Reminder], lang: Lang) -> Result<String> {
-    if !reminders.is_empty() {
-        focus::set(cx, reminders.iter().map(|reminder| (reminder.id, None)))?;
-    }
-    Ok((1..).zip(reminders).map(|(number, reminder)| format!("\n{number}. {}", line(cx, reminder, lang))).collect())
-}
-
 /// Open reminders, soonest first.
 pub fn list(asker: &Asker, query: Option<String>, limit: u32, offset: Option<u32>) -> Result<Reply> {
     let (cx, lang) = (asker.cx, asker.lang(""));
@@ -56,7 +48,10 @@ pub fn list(asker: &Asker, query: Option<String>, limit: u32, offset: Option<u32
         [&query as _, &i64::from(limit.clamp(1, 500)) as _, &i64::from(offset.unwrap_or(0)) as &dyn ledger::Param];
     let reminders = Reminder::select(&format!("{open} ORDER BY next_at, id LIMIT $2 OFFSET $3"), &page)?;
     let total: i64 = ledger::one(&format!("SELECT count(*) FROM pa24.reminder WHERE {open}"), &[&query])?;
-    let (lines, shown) = (numbered(cx, &reminders, lang)?, reminders.len());
+    focus::set(asker, focus::Subject::List(reminders.iter().map(|reminder| (reminder.id, None)).collect()))?;
+    let lines: String =
+        (1..).zip(&reminders).map(|(number, one)| format!("\n{number}. {}", line(cx, one, lang))).collect();
+    let shown = reminders.len();
     let receipt = match total {
         0 => say!(lang, "没有提醒。", "There are no reminders."),
         _ if total > shown as i64 => say!(

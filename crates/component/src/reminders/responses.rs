@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::text::{Lang, say};
 use crate::tools::Reply;
 
+const JUST_RANG: SignedDuration = SignedDuration::from_hours(1);
 const SNOOZE: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, Copy)]
@@ -25,7 +26,7 @@ pub enum Response<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Which<'a> {
-    /// The one that is ringing or waiting, or else the nearest to now.
+    /// The one that the owner most likely means.
     Current,
     Next,
     Due(Timestamp),
@@ -37,7 +38,7 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
     let (cx, reminder) = (asker.cx, asker.lock(id)?);
     let lang = asker.lang_for(&reminder);
     not_cancelled(&reminder, lang)?;
-    let found = choose(asker, &reminder, which, lang)?;
+    let found = choose(asker, &reminder, which, response, lang)?;
     let found = found.filter(|_| reminder.state != State::Paused || !matches!(response, Response::Snooze(_)));
     let chosen = found.ok_or_else(|| wrong_state(&reminder, lang))?;
     let (text, due) = (&reminder.text, cx.show(chosen.due_at, lang));
@@ -65,9 +66,11 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
     };
 
     let before = Before::of(&reminder, Some(&chosen))?;
-    let was_planned = occurrence::planned(id)?.is_some_and(|planned| planned.due_at == chosen.due_at);
-    occurrence::save(&[chosen.then(stage, until)])?;
-    if was_planned {
+    let planned = occurrence::planned(id)?.map(|planned| planned.due_at);
+    // A snooze that ends on the series' next occurrence is that occurrence.
+    let merges = until.is_some() && until == planned && planned != Some(chosen.due_at);
+    occurrence::save(&[if merges { chosen.then(Stage::Withdrawn, None) } else { chosen.then(stage, until) }])?;
+    if planned == Some(chosen.due_at) {
         occurrence::plan(cx, &reminder, chosen.due_at)?;
     }
     trail::call_off(cx, id, Some(chosen.due_at))?;
@@ -89,20 +92,18 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
     })
 }
 
-fn choose(asker: &Asker, reminder: &Reminder, which: Which, lang: Lang) -> Result<Option<Occurrence>> {
+fn choose(
+    asker: &Asker,
+    reminder: &Reminder,
+    which: Which,
+    response: Response,
+    lang: Lang,
+) -> Result<Option<Occurrence>> {
     let (cx, id) = (asker.cx, reminder.id);
     match which {
         Which::Due(due_at) => Occurrence::find(id, due_at),
         Which::Next => Ok(occurrence::planned(id)?.or(occurrence::live(id)?.pop())),
-        Which::Current => {
-            let (planned, waiting): (Vec<_>, Vec<_>) =
-                occurrence::live(id)?.into_iter().partition(|one| one.stage == Stage::Scheduled);
-            // One that is already done counts too, so that saying "done" twice does not finish tomorrow's.
-            let sql = "reminder = $1 AND state NOT IN ('scheduled', 'withdrawn') AND (due_at <= $2 OR state = 'done') ORDER BY due_at DESC LIMIT 1";
-            let others = Occurrence::select(sql, &[&id, &cx.now])?.into_iter().chain(planned);
-            let nearest = others.min_by_key(|one| one.due_at.duration_since(asker.at).abs());
-            Ok(waiting.into_iter().max_by_key(|one| one.due_at).or(nearest))
-        }
+        Which::Current => current(asker, id, response),
         Which::During(phrase) => {
             let span = pa24_time::read_span(phrase, &cx.reading(asker.at, &cx.zone), Direction::Forward);
             let span = span.map_err(|error| Error::Refused(error.text(lang)))?;
@@ -117,6 +118,25 @@ fn choose(asker: &Asker, reminder: &Reminder, which: Which, lang: Lang) -> Resul
             Ok(Occurrence::find(id, first.at)?.or(Some(Occurrence::scheduled(id, first.at))))
         }
     }
+}
+
+/// One that rings or waits comes first. Then a wrong guess must not silence the next ring: "done" is for the last one
+/// while that is unanswered, and saying it twice does not finish tomorrow's.
+fn current(asker: &Asker, id: ReminderId, response: Response) -> Result<Option<Occurrence>> {
+    let (mut planned, waiting): (Vec<_>, Vec<_>) =
+        occurrence::live(id)?.into_iter().partition(|one| one.stage == Stage::Scheduled);
+    let sql = "reminder = $1 AND state NOT IN ('scheduled', 'withdrawn') AND (due_at <= $2 OR state = 'done') ORDER BY due_at DESC LIMIT 1";
+    let (last, next) = (Occurrence::select(sql, &[&id, &asker.cx.now])?.pop(), planned.pop());
+    let distance = |one: &Occurrence| one.due_at.duration_since(asker.at).abs();
+    let means_last = last.as_ref().is_some_and(|last| {
+        let unanswered = matches!(last.stage, Stage::Rung | Stage::Missed);
+        match response {
+            Response::Skip => unanswered && distance(last) < JUST_RANG,
+            Response::Done if unanswered => true,
+            _ => next.as_ref().is_none_or(|next| distance(last) <= distance(next)),
+        }
+    });
+    Ok(waiting.into_iter().max_by_key(|one| one.due_at).or(if means_last { last } else { next.or(last) }))
 }
 
 fn snooze_until(asker: &Asker, chosen: &Occurrence, when: Option<&str>, lang: Lang) -> Result<Timestamp> {

@@ -10,7 +10,6 @@ use super::plan::Manner;
 use super::quiet::Quiet;
 use super::trail::{self, Entry, Event};
 use super::{Asker, Reminder, ReminderId, State, focus, receipts};
-use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::ledger::{self, Json};
 use crate::text::say;
@@ -48,13 +47,18 @@ impl Before {
         Ok(Before::Reminder(Box::new(Snapshot { id: *id, text, schedule, manner, state: *state, occurrences })))
     }
 
-    pub fn keep(self, cx: &Context, receipt: &str) -> Result<()> {
+    pub fn keep(self, asker: &Asker, receipt: &str) -> Result<()> {
         ledger::append(
             "change",
             "at, receipt, undo",
-            &[&cx.now, &receipt.lines().next().unwrap_or_default(), &Json(self)],
+            &[&asker.at, &receipt.lines().next().unwrap_or_default(), &Json(self)],
         )
     }
+}
+
+/// When the change that would be undone was asked for.
+pub fn last_change() -> Result<Timestamp> {
+    Ok(ledger::find("SELECT at FROM pa24.change ORDER BY id DESC LIMIT 1", &[])?.unwrap_or(Timestamp::UNIX_EPOCH))
 }
 
 pub fn undo(asker: &Asker) -> Result<Reply> {
@@ -63,7 +67,7 @@ pub fn undo(asker: &Asker) -> Result<Reply> {
         "DELETE FROM pa24.change WHERE id = (SELECT max(id) FROM pa24.change) RETURNING receipt, undo, at",
         &[],
     )?;
-    let Some((receipt, Json(before), _)) = latest.filter(|(.., at)| *at > cx.now - REACH) else {
+    let Some((receipt, Json(before), at)) = latest.filter(|(.., at)| *at > cx.now - REACH) else {
         let lang = asker.lang("");
         return Err(Error::Refused(say!(
             lang,
@@ -72,6 +76,13 @@ pub fn undo(asker: &Asker) -> Result<Reply> {
         )));
     };
     let lang = asker.lang(&receipt);
+    if at > asker.at {
+        return Err(Error::Refused(say!(
+            lang,
+            "你说撤销之后又有了新的改动（{receipt}），所以什么都没撤销。请直接说要改哪一条。",
+            "There has been a newer change since you asked to undo ({receipt}), so nothing was undone. Name the reminder instead."
+        )));
+    }
     let undone = say!(lang, "已撤销「{receipt}」", "Undone: “{receipt}”");
     let id = match before {
         Before::Quiet(quiet) => {
@@ -88,7 +99,7 @@ pub fn undo(asker: &Asker) -> Result<Reply> {
     };
     let reminder = occurrence::refreshed(id)?;
     trail::record(cx, &[Entry::new(id, None, Event::Undone)])?;
-    focus::set(cx, [(id, None)])?;
+    focus::set(asker, focus::Subject::Receipt(id))?;
     let receipt = say!(lang, "{undone}\n现在：{}", "{undone}\nNow: {}", receipts::line(cx, &reminder, lang));
     Ok(Reply::receipt(receipt, receipts::outline(cx, &reminder)))
 }
@@ -96,7 +107,7 @@ pub fn undo(asker: &Asker) -> Result<Reply> {
 fn restore(asker: &Asker, Snapshot { id, text, schedule, manner, state, occurrences }: Snapshot) -> Result<ReminderId> {
     let reminder = Reminder { text, schedule: Json(schedule), manner: Json(manner), state, ..asker.lock(id)? };
     reminder.store()?;
-    // What the timer has dealt with since must not come round again.
+    // What the timer has dealt with since must not come round again, and nor must a time that has passed.
     let mut restored = Vec::new();
     for before in occurrences {
         let now = Occurrence::find(id, before.due_at)?;
@@ -104,16 +115,18 @@ fn restore(asker: &Asker, Snapshot { id, text, schedule, manner, state, occurren
             now.rings == before.rings
                 && (now.stage == before.stage || !matches!(now.stage, Stage::Missed | Stage::Held))
         }) {
-            restored.push(before);
+            restored.extend(match (before.stage, before.ring_at) {
+                (_, ring_at) if ring_at.is_none_or(|at| at > asker.cx.now) => Some(before),
+                (Stage::Scheduled, _) => None,
+                (Stage::Snoozed | Stage::Held, _) => Some(before.then(Stage::Withdrawn, None)),
+                (stage, _) => Some(before.then(stage, None)),
+            });
         }
     }
-    let planned = restored.iter().filter(|one| one.stage == Stage::Scheduled).map(|one| one.due_at).min();
     occurrence::save(&restored)?;
     match state {
-        State::Paused | State::Cancelled => occurrence::silence(id)?,
-        State::Active | State::Finished => {
-            occurrence::plan(asker.cx, &reminder, planned.map_or(asker.cx.now, |at| at.min(asker.cx.now)))?
-        }
+        State::Active => occurrence::plan(asker.cx, &reminder, asker.cx.now)?,
+        _ => occurrence::silence(id)?,
     }
     Ok(id)
 }

@@ -126,6 +126,7 @@ pub fn waiting() -> Result<(i64, i64)> {
     ledger::one("SELECT count(*), count(*) FILTER (WHERE setbacks > 0) FROM pa24.turn WHERE state = 'queued'", &[])
 }
 
-pub fn any_open() -> Result<bool> {
-    ledger::one("SELECT EXISTS (SELECT FROM pa24.turn WHERE state <> 'ended')", &[])
+/// Whether a request made at or after `since` is still with the model.
+pub fn any_open_since(since: Timestamp) -> Result<bool> {
+    ledger::one("SELECT EXISTS (SELECT FROM pa24.turn WHERE state <> 'ended' AND asked_at >= $1)", &[&since])
 }

@@ -19,7 +19,7 @@ pub(super) struct Row {
 /// The listed days, sorted.
 pub(super) fn parse(text: &str) -> Result<Vec<Row>, Error> {
     let mut rows = Vec::new();
-    for (raw, number) in text.lines().zip(1..) {
+    for (raw, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
         let line: String = raw.chars().map(narrow).take_while(|c| *c != '#').collect();
         let line = line.split("//").next().unwrap_or_default().replace(" to ", "~");
         // Titles, headers and empty rows have no number, or only a year.

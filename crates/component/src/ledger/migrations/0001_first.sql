@@ -183,7 +183,7 @@ CREATE TABLE pa24.trail (
     webhook bigint,
     desktop bigint
 );
-CREATE INDEX trail_by_reminder ON pa24.trail (reminder, id);
+CREATE INDEX trail_by_occurrence ON pa24.trail (reminder, due_at);
 CREATE INDEX trail_by_message ON pa24.trail (feishu) WHERE feishu IS NOT NULL;
 
 -- Quiet hours and leave. At most one row.
@@ -203,6 +203,8 @@ CREATE TABLE pa24.change (
 -- The reminders that the latest messages were about, for a short reply such as "done".
 CREATE TABLE pa24.focus (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    -- Null for a ring, which every entry sees.
+    entry text,
     at timestamptz NOT NULL,
-    items jsonb NOT NULL
+    subject jsonb NOT NULL
 );

@@ -9,8 +9,8 @@ use crate::reminders::ReminderId;
 pub enum Command<'a> {
     List,
     Undo,
-    /// 为什么没提醒我, with the words that follow.
-    Why(Option<&'a str>),
+    /// 为什么没提醒我.
+    Why(Target<'a>),
     About(Target<'a>, Verb<'a>),
 }
 
@@ -37,6 +37,10 @@ pub enum Verb<'a> {
     Move(&'a str),
     /// A time and nothing else.
     Time(&'a str),
+    /// 不对，是今天.
+    Correct(&'a str),
+    /// A number and nothing else.
+    Pick,
 }
 
 const VERBS: &[(Words, Verb)] = &[
@@ -86,7 +90,7 @@ fn why(line: Piece) -> Option<Command> {
         .skip("你|我|今天|刚才|昨天|早上")
         .strip(NOT_REMINDED)?
         .skip("to|about|of");
-    (!rest.has(",|，|?|？")).then(|| Command::Why(Some(rest.text()).filter(|words| !words.is_empty())))
+    (!rest.has(",|，|?|？")).then(|| Command::Why(target(rest).unwrap_or(Target::Named(rest.text()))))
 }
 
 fn is_list(line: Piece) -> bool {
@@ -114,10 +118,9 @@ fn about<'a>(line: Piece<'a>, context: &Context) -> Option<Command<'a>> {
         (is_time || pa24_time::read_duration(piece.text()).is_ok()).then(|| piece.text())
     };
     if let Some(verb) = line.find(MOVE) {
-        return command(
-            target(line.before(verb.start).skip(CORRECTIONS).skip("时间"))?,
-            Verb::Move(time(line.after(verb.end))?),
-        );
+        let when = time(line.after(verb.end))?;
+        let verb_meant = if line.starts(CORRECTIONS) { Verb::Correct(when) } else { Verb::Move(when) };
+        return command(target(line.before(verb.start).skip(CORRECTIONS).skip("时间"))?, verb_meant);
     }
     if let Some(verb) = line.find(LATER) {
         let (before, after) =
@@ -142,7 +145,12 @@ fn about<'a>(line: Piece<'a>, context: &Context) -> Option<Command<'a>> {
     if let Some(when) = line.strip_end(AGAIN).map(|rest| rest.skip("remind me")).or(line.strip("remind me again")) {
         return command(Target::It, Verb::Snooze(Some(time(when)?)));
     }
-    command(Target::It, Verb::Time(time(line.skip(CORRECTIONS))?))
+    if let Some(place @ Target::Place(_)) = target(line) {
+        return command(place, Verb::Pick);
+    }
+    // 提前10分钟 counts from the reminder, not from now.
+    let when = time(line.skip(CORRECTIONS)).filter(|_| !line.has("提前|提早|earlier|before"))?;
+    command(Target::It, if line.starts(CORRECTIONS) { Verb::Correct(when) } else { Verb::Time(when) })
 }
 
 fn target(piece: Piece) -> Option<Target> {

@@ -34,7 +34,7 @@ const OTHERS: Words = "们|哋|的|家|和|与|及|还有|俩|妈|爸|爹|娘|�
 const ANNIVERSARIES: Words = "生日|纪念日|忌日";
 /// A content that starts so is the tail of a time that was not understood, or is not a thing to do.
 const BAD_STARTS: Words = "的|了|过|是|之前|以前|前|之后|以后|后|或|还是|至|到底|半|多|钟|不了|没|就|也|or|and|but|by|before|after|from|time|what|how|why|who|where|which|when|whether|again|later|earlier|too|instead|is|was|ago|ish|so|utc|gmt|est|edt|pst|pdt|cst|cet|bst|jst|ist|et|pt";
-const BAD_ENDS: Words = "吗|嘛|呢|么|没|没有|不|不是|可以|的|来着|过|取消|删掉|删除|删了|关掉|暂停|不用|不要|right|yet|already|or|maybe|not|too|instead|again|utc|gmt|est|edt|pst|pdt|cst|cet|bst|jst|ist";
+const BAD_ENDS: Words = "吗|嘛|呢|么|没|没有|不|不是|可以|的|来着|过|取消|删掉|删除|删了|关掉|暂停|不用|不要|时间|)|）|time|right|yet|already|or|maybe|not|too|instead|again|utc|gmt|est|edt|pst|pdt|cst|cet|bst|jst|ist";
 const NOTHING: Words = "一下|一声|下|我|这个|那个|这事|那事|这件事|那件事|件事|一件事|个事|点事|有事|事|一次|一遍|它|it|this|that|something|do it|do this|do that|do something|up|me";
 /// Anywhere in the content, these mean that there is more to the line than one reminder.
 const COMPLICATIONS: Words = "?|？|,|，|;|；|。|!|！|. |提醒|叫我|喊我|通知我|告诉我|帮我|给我查|你|如果|要是|假如|假设|若|除非|除了|除外|的话|只要|只在|仅|万一|否则|不然|但是|不过|或者|还是|顺便|顺带|另外|还有|同时|并且|然后再|算了|作废|当我没|没说过|不用了|不必了|不要了|就不|开玩笑|才怪|提前|每隔|直到|为止|连续|重复|加急|这句|那句|这条|那条|的那|的是|意思|翻译成|怎么说|时间的|北京时间|当地时间|reminder|remind|unless|except|excluding|only|but|until|till|whenever|every|otherwise|instead|also|and then|then|never mind|nvm|jk|scratch that|cancel that|forget it|forget that|ignore that|nevermind|kidding|actually|me|you|means|translate|in case|as long as|as soon as|provided|assuming|timezone|time zone";
@@ -60,9 +60,12 @@ const PAST: Words = "昨|前天|前晚|上周|上个|上星期|上礼拜|上月|
 
 pub fn read<'l>(line: Piece<'l>, context: &Context) -> Option<Request> {
     let times = pa24_time::find(line.text(), context);
-    let times = times
-        .into_iter()
-        .map(|found| Found { range: line.start + found.range.start..line.start + found.range.end, ..found });
+    let times = times.into_iter().map(|found| {
+        let time = line.within(line.start + found.range.start..line.start + found.range.end);
+        // In "check in at 5" and "log on tomorrow", the first small word is the content's.
+        let own = time.strip("in|on").filter(|rest| rest.starts("at|in|on|today|tomorrow|tonight|next|this|every"));
+        Found { range: own.unwrap_or(time).start..time.end, ..found }
+    });
     let mut parser = Parser { context, times: times.collect(), taken: Vec::new() };
     let shorter = |line: &Piece<'l>| {
         line.strip_end(AFTERTHOUGHTS).or(line.strip_end(CLOSERS)).filter(|_| !line.ends(NOT_CLOSERS))
@@ -129,8 +132,12 @@ impl Parser<'_> {
         let mut rest = tail.skip(AFTER_VERB);
         // A time that follows an exact one belongs to the content: 2点提醒我3点开会.
         while !self.is_exact()
-            && let Some(after) =
-                self.take_time(rest).or_else(|| self.take_time(rest.strip(BEFORE_TIME).or(rest.strip("for|at|on"))?))
+            && let Some(at) = [Some(rest), rest.strip(BEFORE_TIME), rest.strip("for|at|on")]
+                .into_iter()
+                .flatten()
+                .find(|at| self.time_at(*at).is_some())
+            && self.time_at(at).is_some_and(|index| !self.is_second_day(index))
+            && let Some(after) = self.take_time(at)
         {
             rest = after.skip(AFTER_TIME);
         }
@@ -141,11 +148,11 @@ impl Parser<'_> {
             && let before = rest.before(self.times[index].range.start)
             && !before.ends(BINDS_TIME)
             && !rest.after(before.end).starts("morning|afternoon|evening|night")
-            && (!self.is_exact() || self.repeats() && rest.after(before.end).has(BOUNDS))
+            && (!self.is_exact() && !self.is_second_day(index) || self.repeats() && rest.after(before.end).has(BOUNDS))
         {
             let time = self.times.remove(index);
             self.taken.push(rest.within(time.range).text().into());
-            rest = before.skip_end("时间|at|on").skip_end(CLOSERS);
+            rest = before.skip_end("时间").skip_end(CLOSERS);
         }
         let content = rest.strip(LINKS).unwrap_or(rest).skip("记得|内容是|内容");
         Some(content).filter(|content| !must_be_action || content.starts(ACTIONS))
@@ -200,6 +207,18 @@ impl Parser<'_> {
 
     fn is_exact(&self) -> bool {
         !self.taken.is_empty() && self.reading().is_ok_and(|reading| reading.clock_given)
+    }
+
+    /// In 周三提醒我周五交报告, Friday is no part of when to remind.
+    fn is_second_day(&self, index: usize) -> bool {
+        let names_a_day = |reading: &Result<Reading, _>| {
+            reading.as_ref().map_or(true, |reading| reading.date_given || reading.relative)
+        };
+        let only_a_start = Line::new(&self.taken.join(" ")).whole().has("starting|from|起|开始");
+        !self.taken.is_empty()
+            && !only_a_start
+            && names_a_day(&self.reading())
+            && names_a_day(&self.times[index].reading)
     }
 
     fn repeats(&self) -> bool {

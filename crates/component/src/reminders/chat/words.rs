@@ -72,8 +72,15 @@ impl<'a> Piece<'a> {
 
     fn trimmed(self) -> Piece<'a> {
         let is_gap = |c: char| c.is_whitespace() || SEPARATORS.contains(&c);
-        let rest = self.folded().trim_start_matches(is_gap);
-        let start = self.end - rest.len();
+        let mut start = self.end - self.folded().trim_start_matches(is_gap).len();
+        // A sign stays with its number.
+        if start > self.start
+            && self.line.folded[..start].ends_with('-')
+            && self.line.folded[start..].starts_with(|c: char| c.is_ascii_digit())
+        {
+            start -= 1;
+        }
+        let rest = &self.line.folded[start..self.end];
         Piece { start, end: start + rest.trim_end_matches(is_gap).len(), ..self }
     }
 
@@ -135,4 +142,4 @@ impl<'a> Piece<'a> {
 /// Courtesies that open a request and add nothing to it.
 pub const OPENERS: Words = "请|请你|我想让你|我想请你|我要你|我需要你|i need you to|i want you to|麻烦|麻烦你|麻烦您|劳驾|拜托|拜托你|帮我|帮忙|给我|替我|你|您|嗨|嘿|哈喽|喂|你好|那个|对了|哦对了|哦|嗯|好|好的|那|那就|助理|小助手|助手|私助|24私助|唔该|please|pls|plz|kindly|hey|hi|hello|ok|okay|oh|also|just|yo|assistant";
 /// And those that close one.
-pub const CLOSERS: Words = "吧|啊|呀|哈|哦|噢|喔|哟|啦|啰|呗|哇|咯|唷|谢谢|谢谢你|谢啦|谢了|多谢|感谢|辛苦|辛苦了|辛苦啦|拜托|拜托了|麻烦了|麻烦你了|唔该|please|pls|plz|thanks|thank you|thx|ty|cheers|🙏|😊|👌|👍";
+pub const CLOSERS: Words = "吧|啊|呀|哈|哦|噢|喔|哟|啦|啰|呗|哇|咯|唷|谢谢|谢谢你|谢啦|谢了|多谢|感谢|辛苦|辛苦了|辛苦啦|拜托|拜托了|麻烦了|麻烦你了|唔该|please|pls|plz|thanks|thank you|thx|cheers|🙏|😊|👌|👍";

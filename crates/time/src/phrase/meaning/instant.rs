@@ -30,7 +30,12 @@ pub(super) fn read(parts: &[Part], context: &Context, shown_in: &TimeZone) -> Re
     }
     let schedules =
         |candidates: &[Once]| candidates.iter().map(|once| Schedule::once(*once, shown_in)).collect::<Vec<_>>();
+    let is_today =
+        |once: &Once| context.zone.to_datetime(once.at).date() == context.zone.to_datetime(context.now).date();
     let (candidates, rolled_over) = candidates(&frame, context).map_err(|refusal| match refusal {
+        Refusal::Past(offers) if !frame.has_time() && offers.iter().any(is_today) => {
+            Cause::NeedsClock(schedules(&offers))
+        }
         Refusal::Past(offers) => Cause::Past(schedules(&offers)),
         Refusal::Other(cause) => cause,
     })?;
