@@ -78,7 +78,11 @@ impl Settings {
 
     /// None in `demo` mode, where nothing goes to Feishu.
     pub fn login(&self) -> Option<Login> {
-        let login = || Login { app_id_env: self.app_id_env.0.clone(), app_secret_env: self.app_secret_env.0.clone() };
+        let login = || Login {
+            app_id_env: self.app_id_env.0.clone(),
+            app_secret_env: self.app_secret_env.0.clone(),
+            profile: String::new(),
+        };
         (self.mode == Mode::Feishu).then(login)
     }
 
