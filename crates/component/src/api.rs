@@ -7,7 +7,7 @@ use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
 use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
-use crate::{chat, connection, inbox, ledger, outbox, projects, reminders, sessions, settings, tools, when};
+use crate::{chat, connection, inbox, ledger, outbox, projects, quota, reminders, sessions, settings, tools, when};
 
 pub struct Assistant;
 
@@ -37,6 +37,7 @@ impl Guest for Assistant {
             projects::open(cx)?;
             context::wake(Lane::Timer, AT_ONCE);
             context::wake(Lane::Inbox, AT_ONCE);
+            context::wake(Lane::Material, AT_ONCE);
             ledger::commit()?;
             feishu::connect(cx.settings().login().as_ref());
             Ok(())
@@ -64,10 +65,10 @@ impl Guest for Assistant {
     }
 
     fn work(lane: Lane) -> Result<Option<i64>, Failure> {
-        let next = run(|cx| match lane {
+        let work = |cx: &Context| match lane {
             Lane::Timer => reminders::fire(cx),
             Lane::Inbox => inbox::work(cx),
-            Lane::Material => Ok(None),
+            Lane::Material => inbox::gather(cx),
             Lane::Projects => projects::work(cx),
             Lane::Setup => connection::work(cx),
             Lane::Backfill => inbox::backfill(cx),
@@ -75,7 +76,10 @@ impl Guest for Assistant {
             Lane::Feishu => outbox::feishu::work(cx),
             Lane::Webhook => outbox::webhook::work(cx),
             Lane::Desktop => outbox::desktop::work(cx),
-        });
+        };
+        let calls_feishu = matches!(lane, Lane::Feishu | Lane::Backfill | Lane::Material | Lane::Setup);
+        let next =
+            run(|cx| work(cx).and_then(|next| if calls_feishu { quota::count(cx).map(|()| next) } else { Ok(next) }));
         Ok(next?.map(context::deadline))
     }
 

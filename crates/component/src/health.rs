@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::outbox::Channel;
 use crate::roles::Role;
-use crate::settings::{Mode, Reading};
+use crate::settings::Reading;
 use crate::text::Lang;
 use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
 use crate::wit::feishu::{self, Link};
@@ -52,6 +52,7 @@ impl Action for Health {
             check_workspace,
             check_dsh,
             check_feishu,
+            crate::quota::health,
             crate::connection::health,
             crate::projects::health,
             check_notices,
@@ -115,17 +116,18 @@ fn check_feishu(cx: &Context, report: &mut Report) -> Result<()> {
     let mode = cx.settings().mode;
     report.add("feishu", json!({ "mode": mode, "link": link }), format!("{link} (mode {})", mode.word()));
     report.problems.extend(cause);
+    ledger::commit()?;
+    if let Some(Ok(clients @ 2..)) = (link == "online").then(feishu::connections) {
+        report.problems.push(format!(
+            "A rival client shares this Feishu app: {clients} are connected, and each message goes to one at random. \
+             Stop the other one, or give it an app of its own."
+        ));
+    }
     if let Some(owner) = cx.settings().feishu_owner() {
         let failed = inbox::backfill_error(owner)?;
         report
             .problems
             .extend(failed.map(|cause| format!("Messages from the last outage could not be read yet: {cause}")));
-    } else if mode == Mode::Feishu {
-        let hint = match inbox::last_stranger()? {
-            Some(sender) => format!("The last message to the bot came from {sender}; make sure that it is you."),
-            None => "Write to the bot, and your open id appears here.".into(),
-        };
-        report.problems.push(format!("Nobody is answered in Feishu until ownerOpenId is set in AGENTS.md. {hint}"));
     }
     Ok(())
 }
@@ -166,7 +168,7 @@ fn check_outbox(cx: &Context, report: &mut Report) -> Result<()> {
     );
     for (channel, count, since, cause) in open {
         let switched_off = match channel {
-            Channel::Feishu | Channel::Urgent => cx.settings().feishu_owner().is_none(),
+            Channel::Feishu | Channel::Mark => cx.settings().feishu_owner().is_none(),
             Channel::Webhook => !local::has_webhook(),
             Channel::Desktop | Channel::Dsh => false,
         };

@@ -3,6 +3,7 @@
 
 // The centre.
 mod api;
+mod cards;
 mod chat;
 mod context;
 #[cfg(feature = "drill")]
@@ -12,6 +13,8 @@ mod inbox;
 mod ledger;
 mod outbox;
 mod prompts;
+mod proposals;
+mod quota;
 mod roles;
 mod sessions;
 mod settings;

@@ -54,7 +54,7 @@ impl Action for Delegate {
         check_message(call.cx, self.worker, "instruction", &self.instruction)?;
         let target = call.target();
         let origin = match target {
-            Target::Chat(_) => "feishu",
+            Target::Chat(_) | Target::Thread { .. } => "feishu",
             Target::Session(_) => "local",
             Target::Notice => "cli",
         };
@@ -233,7 +233,7 @@ impl Action for Ask {
             refuse!("This turn is not part of a job. Ask your question in your reply.");
         };
         at_most(2_000, "question", &self.question)?;
-        if matches!(call.target(), Target::Chat(_)) {
+        if call.target().is_chat() {
             crate::reminders::focus::pass_to_model(call.cx.now)?;
         }
         let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);

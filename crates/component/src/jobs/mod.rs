@@ -61,7 +61,11 @@ impl Job {
     fn give(&self, call: &Call, text: &str) -> Result<()> {
         let session = Session { id: self.session.clone(), title: format!("{} {}", self.id, self.title) };
         let (target, lang, asked_at) = (call.target(), call.lang(text), call.asked_at());
-        sessions::queue(call.cx, Request { session, job: Some(self.id), text, target, lang, asked_at })
+        let from_outside = call.turn.as_ref().map_or(Ok(false), |turn| turn.has_read_outside())?;
+        sessions::queue(
+            call.cx,
+            Request { session, job: Some(self.id), images: Vec::new(), from_outside, text, target, lang, asked_at },
+        )
     }
 
     /// The receipts of all that it has changed.

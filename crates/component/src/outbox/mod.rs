@@ -5,7 +5,7 @@
 pub mod desktop;
 pub mod dsh;
 pub mod feishu;
-mod urgent;
+pub mod marks;
 pub mod webhook;
 
 use jiff::{SignedDuration, Timestamp};
@@ -24,7 +24,7 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(60);
 words! {
     pub enum Channel {
         Feishu = "feishu",
-        Urgent = "urgent",
+        Mark = "mark",
         Webhook = "webhook",
         Desktop = "desktop",
         Dsh = "dsh",
@@ -51,24 +51,42 @@ pub trait Body: Serialize + DeserializeOwned {
 #[serde(rename_all = "snake_case")]
 pub enum Target {
     Chat(String),
+    /// The thread of a message in a chat.
+    Thread {
+        chat: String,
+        message: String,
+    },
     Session(String),
     Notice,
 }
 
 impl Target {
+    pub fn is_chat(&self) -> bool {
+        matches!(self, Target::Chat(_) | Target::Thread { .. })
+    }
+
     pub fn send(&self, cx: &Context, text: &str, lang: Lang) -> Result<()> {
-        match self {
-            Target::Chat(chat) => feishu::Message::new(Some(chat.clone()), text, lang).enqueue(cx).map(drop),
-            Target::Session(session) => dsh::tell(cx, session, text),
-            Target::Notice => crate::notices::raise(cx, text),
-        }
+        self.send_as(cx, text, lang, false)
+    }
+
+    /// A model's words are Markdown, and ours are not.
+    pub fn send_as(&self, cx: &Context, text: &str, lang: Lang, markdown: bool) -> Result<()> {
+        let (chat, thread) = match self {
+            Target::Chat(chat) => (chat, None),
+            Target::Thread { chat, message } => (chat, Some(message.clone())),
+            Target::Session(session) => return dsh::tell(cx, session, text),
+            Target::Notice => return crate::notices::raise(cx, text),
+        };
+        feishu::Message { markdown, thread, ..feishu::Message::new(Some(chat.clone()), text, lang) }
+            .enqueue(cx)
+            .map(drop)
     }
 }
 
 impl Channel {
     fn lane(self) -> Lane {
         match self {
-            Channel::Feishu | Channel::Urgent => Lane::Feishu,
+            Channel::Feishu | Channel::Mark => Lane::Feishu,
             Channel::Webhook => Lane::Webhook,
             Channel::Desktop => Lane::Desktop,
             Channel::Dsh => Lane::Agents,

@@ -9,12 +9,11 @@ use super::plan::{Timing, Wishes};
 use super::responses::{Response, Which, respond};
 use super::{Asker, ReminderId, changes, quiet, receipts, undo};
 use crate::error::Result;
-use crate::outbox::Target;
 use crate::roles::{Role, Worker};
 use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
 
 fn asker<'a>(call: &Call<'a>) -> Asker<'a> {
-    let entry = matches!(call.target(), Target::Chat(_)).then_some(Entry::Feishu);
+    let entry = call.target().is_chat().then_some(Entry::Feishu);
     Asker { cx: call.cx, at: call.asked_at(), lang: call.turn.as_ref().map(|turn| turn.lang), entry }
 }
 

@@ -7,7 +7,7 @@ use super::{Reminder, card, focus};
 use crate::context::Context;
 use crate::error::Result;
 use crate::notices::{self, Notice, Raised};
-use crate::outbox::feishu::Message;
+use crate::outbox::feishu::{Message, Purpose};
 use crate::text::{Lang, excerpt, say};
 
 /// Lines in a note of what was held or missed. The rest are counted.
@@ -150,7 +150,9 @@ fn to_feishu(
     let text: Vec<&str> = heading.iter().chain(&items).chain([&hint]).map(String::as_str).collect();
     let card = card::with_buttons(heading.as_deref(), &items, rings, lang);
     let urgent = rings.iter().any(|ring| ring.urgent);
-    Message { card, urgent, ..Message::new(None, &text.join("\n"), lang) }.enqueue(cx).map(Some)
+    Message { card, urgent, purpose: Purpose::Reminder, ..Message::new(None, &text.join("\n"), lang) }
+        .enqueue(cx)
+        .map(Some)
 }
 
 fn record(cx: &Context, rings: &[Ring], feishu: Option<i64>, locals: Vec<Raised>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! A reminder's card in Feishu, and its buttons. All text on it is `plain_text`, so none can become markup.
+//! A reminder's card in Feishu, and its buttons.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,14 +9,14 @@ use super::focus::Entry;
 use super::occurrence::{Occurrence, Stage};
 use super::responses::{self, Response, Which};
 use super::{Asker, ReminderId};
+use crate::cards::{self, paragraph};
 use crate::context::Context;
 use crate::error::Result;
 use crate::outbox::feishu;
-use crate::text::{Lang, excerpt, say};
+use crate::text::{Lang, say};
 
-/// More reminders than this go as text, as do any that would pass Feishu's 30 KB for a card.
+/// More reminders than this go as text.
 const MOST_ITEMS: usize = 5;
-const MOST_BYTES: usize = 20_000;
 
 #[derive(Serialize, Deserialize)]
 struct Button {
@@ -38,32 +38,19 @@ pub(super) fn with_buttons(heading: Option<&str>, items: &[String], rings: &[Rin
         return None;
     }
     let rows = items.iter().zip(rings).flat_map(|(item, ring)| [paragraph(item), buttons(ring, lang)]);
-    let card = json!({
-        "schema": "2.0",
-        // What the chat list and the phone's notification show.
-        "config": { "summary": { "content": excerpt(&items.join(" ").replace('<', "‹"), 100) } },
-        "body": { "elements": heading.map(paragraph).into_iter().chain(rows).collect::<Vec<_>>() },
-    });
-    Some(card).filter(|card| card.to_string().len() < MOST_BYTES)
-}
-
-fn paragraph(text: &str) -> Value {
-    json!({ "tag": "div", "text": { "tag": "plain_text", "content": text } })
+    cards::card(&items.join(" "), heading.map(paragraph).into_iter().chain(rows).collect())
 }
 
 fn buttons(ring: &Ring, lang: Lang) -> Value {
-    let column = |(answer, label, look): (Answer, String, &str)| {
-        let value = Button { reminder: ring.reminder.id, due_at: ring.due_at, answer };
-        let text = json!({ "tag": "plain_text", "content": label });
-        let button = json!({ "tag": "button", "type": look, "text": text, "behaviors": [{ "type": "callback", "value": value }] });
-        json!({ "tag": "column", "width": "auto", "elements": [button] })
-    };
     let choices = [
-        (Answer::Done, say!(lang, "完成", "Done"), "primary"),
-        (Answer::Later, say!(lang, "稍后", "Later"), "default"),
-        (Answer::Skip, say!(lang, "跳过", "Skip"), "default"),
+        (say!(lang, "完成", "Done"), Answer::Done),
+        (say!(lang, "稍后", "Later"), Answer::Later),
+        (say!(lang, "跳过", "Skip"), Answer::Skip),
     ];
-    json!({ "tag": "column_set", "flex_mode": "flow", "columns": choices.map(column) })
+    cards::buttons(
+        choices
+            .map(|(label, answer)| (label, json!(Button { reminder: ring.reminder.id, due_at: ring.due_at, answer }))),
+    )
 }
 
 /// Carries out the owner's press, and gives its receipt. None if the button is not a reminder's.
@@ -90,7 +77,7 @@ pub fn brought_up_to_date(cx: &Context, message: &str) -> Result<Option<Value>> 
         return Ok(None);
     };
     for element in card["body"]["elements"].as_array_mut().into_iter().flatten() {
-        let value = element.pointer("/columns/0/elements/0/behaviors/0/value");
+        let value = cards::first_value(element);
         let Some(button) = value.and_then(|value| Button::deserialize(value).ok()) else { continue };
         let Some(occurrence) = Occurrence::find(button.reminder, button.due_at)? else { continue };
         *element = paragraph(&match (occurrence.stage, occurrence.ring_at) {

@@ -84,7 +84,9 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
         };
         jobs::conclude(cx, job, state, &report, &turn.target.0)?;
     }
-    if report.is_empty() { Ok(()) } else { turn.answer(cx, &report) }
+    // With a receipt in it, it holds the owner's own words, which must stay as they are.
+    let is_markdown = matches!(fate, Fate::Completed(reply) if reply == report);
+    if report.is_empty() { Ok(()) } else { turn.target.0.send_as(cx, &report, turn.lang, is_markdown) }
 }
 
 fn queue_again(turn: &Turn) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Turn, ending};
+use super::{ONLY_IMAGES, Turn, ending};
 use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::jobs;
@@ -34,16 +34,22 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
 
 fn start(cx: &Context, id: i64) -> Result<()> {
     let queued = || Ok::<_, crate::error::Error>(Turn::select("id = $1 AND state = 'queued'", &[&id])?.pop());
-    let Some(mut turn) = queued()? else { return Ok(()) };
-    // A failed try stays in the session's history, so after one the model is first asked outside the session.
-    if turn.setbacks > 0 {
+    let Some(turn) = queued()? else { return Ok(()) };
+    let mut sees_images = Ok(true);
+    if turn.setbacks > 0 || !turn.images.is_empty() {
         ledger::commit()?;
-        let answer = agents::probe(&turn.session);
-        let Some(unchanged) = queued()? else { return Ok(()) };
-        turn = unchanged;
-        if let Err(cause) = answer {
-            return ending::wait_for_model(cx, &turn, &cause);
+        // A failed try stays in the session's history, so after one the model is first asked outside the session.
+        let probed = if turn.setbacks > 0 { agents::probe(&turn.session) } else { Ok(()) };
+        sees_images =
+            probed.and_then(|()| if turn.images.is_empty() { Ok(true) } else { agents::sees_images(&turn.session) });
+        if queued()?.is_none() {
+            return Ok(());
         }
+    }
+    match sees_images {
+        Ok(true) => {}
+        Ok(false) => return drop_images(cx, &turn),
+        Err(cause) => return ending::wait_for_model(cx, &turn, &cause),
     }
     let token = format!("turn-{id}-{:08x}", host::random() >> 32);
     ledger::execute(
@@ -52,11 +58,25 @@ fn start(cx: &Context, id: i64) -> Result<()> {
     )?;
     turn.job.into_iter().try_for_each(|job| jobs::set_state(cx, job, jobs::State::Running))?;
     ledger::commit()?;
-    match agents::start(&Session { id: turn.session, title: turn.title }, &token, &turn.text, &[]) {
+    match agents::start(&Session { id: turn.session, title: turn.title }, &token, &turn.text, &turn.images) {
         // If dsh went away meanwhile, the turn is cut off like any other.
         Err(cause) if agents::attached() => ending::could_not_start(cx, &token, cause),
         _ => Ok(()),
     }
+}
+
+/// An image would break a text-only model's session for good. The turn goes on without, if it has anything else.
+fn drop_images(cx: &Context, turn: &Turn) -> Result<()> {
+    let text = say!(
+        turn.lang,
+        "dsh 当前的模型看不了图片，所以我没有读图。图片已存在工作区的 inbox 里。请把 dsh 的默认模型换成支持图片的，或用文字告诉我。",
+        "dsh's current model cannot see images, so I did not read this one. It is saved in the workspace's inbox. Make a model that takes images dsh's default, or tell me in words."
+    );
+    turn.answer(cx, &text)?;
+    ledger::execute(
+        "UPDATE pa24.turn SET images = '{}', text = text || $2, state = CASE WHEN text = $3 THEN 'ended' ELSE state END WHERE id = $1",
+        &[&turn.id, &format!("\n\n[已告知主人] {text}"), &ONLY_IMAGES],
+    )
 }
 
 /// Tells the owner, once for each request, that it waits for dsh.

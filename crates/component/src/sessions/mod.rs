@@ -19,6 +19,7 @@ use crate::error::{Result, refuse};
 use crate::jobs::JobId;
 use crate::ledger::{self, Json, record};
 use crate::outbox::{self, Target};
+use crate::roles::Role;
 use crate::text::Lang;
 use crate::wit::agents::Session;
 use crate::wit::schedule::Lane;
@@ -26,10 +27,18 @@ use crate::wit::schedule::Lane;
 /// How long a starting dsh gets to attach before it is taken to be closed.
 const TIME_TO_ATTACH: SignedDuration = SignedDuration::from_secs(10);
 
+/// The coordinator counts as having read outside material for this many turns. A job does for good.
+const TURNS_IN_MIND: i64 = 10;
+/// The text of a turn that has nothing but images.
+pub const ONLY_IMAGES: &str = "[图片]";
+
 pub struct Request<'a> {
     pub session: Session,
     pub job: Option<JobId>,
     pub text: &'a str,
+    pub images: Vec<String>,
+    /// Whether it brings a document, an image or another person's words.
+    pub from_outside: bool,
     pub target: Target,
     pub lang: Lang,
     pub asked_at: Timestamp,
@@ -49,13 +58,15 @@ record! {
         tries: i32,
         setbacks: i32,
         excuse_at: Option<Timestamp>,
+        images: Vec<String>,
     }
 }
 
 impl Turn {
     /// Locks the turns that meet a condition, oldest first.
     fn select(condition: &str, params: &[&dyn ledger::Param]) -> Result<Vec<Turn>> {
-        let columns = "id, session, title, job, text, target, lang, asked_at, state, tries, setbacks, excuse_at";
+        let columns =
+            "id, session, title, job, text, target, lang, asked_at, state, tries, setbacks, excuse_at, images";
         ledger::query(
             &format!("SELECT {columns} FROM pa24.turn WHERE {condition} ORDER BY id FOR NO KEY UPDATE"),
             params,
@@ -70,19 +81,44 @@ impl Turn {
         }
     }
 
+    pub fn get(id: i64) -> Result<Turn> {
+        Ok(Turn::select("id = $1", &[&id])?.remove(0))
+    }
+
+    pub fn role(&self) -> Role {
+        Role::of_session(&self.session)
+    }
+
+    pub fn has_read_outside(&self) -> Result<bool> {
+        let sql = "SELECT bool_or(from_outside) FROM (SELECT from_outside FROM pa24.turn WHERE session = $1 AND id <= $2 ORDER BY id DESC LIMIT $3) t";
+        ledger::one(sql, &[&self.session, &self.id, &self.job.is_none().then_some(TURNS_IN_MIND)])
+    }
+
     fn answer(&self, cx: &Context, text: &str) -> Result<()> {
         self.target.0.send(cx, text, self.lang)
     }
 }
 
-pub fn queue(cx: &Context, Request { session, job, text, target, lang, asked_at }: Request) -> Result<()> {
+pub fn queue(cx: &Context, request: Request) -> Result<()> {
+    let Request { session, job, text, images, from_outside, target, lang, asked_at } = request;
     context::wake(Lane::Agents, AT_ONCE);
     // A new request is a reason to look for the model again now.
     ledger::execute(
         "WITH hurried AS (UPDATE pa24.turn SET not_before = 'epoch' WHERE state = 'queued' AND not_before > 'epoch')
-         INSERT INTO pa24.turn (session, title, job, text, target, lang, asked_at, excuse_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-        &[&session.id, &session.title, &job, &text, &Json(target), &lang, &asked_at, &(cx.now + TIME_TO_ATTACH)],
+         INSERT INTO pa24.turn (session, title, job, text, target, lang, asked_at, excuse_at, images, from_outside)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        &[
+            &session.id,
+            &session.title,
+            &job,
+            &text,
+            &Json(target),
+            &lang,
+            &asked_at,
+            &(cx.now + TIME_TO_ATTACH),
+            &images,
+            &from_outside,
+        ],
     )
 }
 
@@ -128,5 +164,9 @@ pub fn waiting() -> Result<(i64, i64)> {
 
 /// Whether a request made at or after `since` is still with the model.
 pub fn any_open_since(since: Timestamp) -> Result<bool> {
-    ledger::one("SELECT EXISTS (SELECT FROM pa24.turn WHERE state <> 'ended' AND asked_at >= $1)", &[&since])
+    ledger::one(
+        "SELECT EXISTS (SELECT FROM pa24.turn WHERE state <> 'ended' AND asked_at >= $1)
+             OR EXISTS (SELECT FROM pa24.inbox WHERE state = 'gathering' AND sent_at >= $1)",
+        &[&since],
+    )
 }

@@ -3,14 +3,19 @@
 use jiff::Timestamp;
 
 use super::arguments::{self, Arguments};
+use super::{Reply, Tool};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::{self, record};
 use crate::outbox::Target;
+use crate::proposals;
 use crate::roles::Role;
 use crate::sessions::Turn;
 use crate::text::Lang;
 use crate::wit::api::{Answer, Caller};
+
+/// Stands for the action of a call that became a proposal.
+const PROPOSED: &str = "proposed";
 
 pub struct Call<'a> {
     pub cx: &'a Context,
@@ -55,6 +60,16 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
     let turn = caller.turn.as_deref().map(Turn::running).transpose()?;
     let call = Call { cx, caller, turn };
     let mut reply = (action.run)(action, fields, &call)?;
+    let mut name = format!("{tool} {}", action.name);
+    if let (Some(turn), Some(token)) = (&call.turn, &caller.turn)
+        && action.writes
+        && action.tool == Tool::Work
+        && turn.has_read_outside()?
+    {
+        ledger::roll_back();
+        let proposed = proposals::propose(cx, &Turn::running(token)?, tool, json, &reply)?;
+        (reply, name) = (Reply { ends_turn: last == Some(true), ..proposed }, PROPOSED.into());
+    }
 
     // Only a receipt can stand in for the model's answer.
     let ends_turn = last.unwrap_or(reply.ends_turn) && (reply.ends_turn || reply.receipt.is_some());
@@ -63,7 +78,7 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
     }
     let output = reply.output.to_string();
     if let Some(session) = caller.session.as_ref().filter(|_| action.writes || ends_turn) {
-        let (name, turn) = (format!("{} {}", tool, action.name), call.turn.map(|turn| turn.id));
+        let turn = call.turn.map(|turn| turn.id);
         let call_id = caller.call_id.clone().filter(|_| action.writes);
         ledger::execute(
             "INSERT INTO pa24.call (session, call_id, turn, action, writes, receipt, output, ends_turn, at)
@@ -72,6 +87,13 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
         )?;
     }
     Ok(Answer { output, ends_turn, confirm: reply.confirm })
+}
+
+/// Runs a call that the owner has confirmed, as of the turn that proposed it.
+pub fn run_confirmed(cx: &Context, turn: Turn, tool: &str, json: &str) -> Result<Reply> {
+    let Arguments { action, fields, .. } = arguments::parse(turn.role(), tool, json)?;
+    let caller = Caller { role: None, session: None, turn: None, call_id: None, confirmed: None };
+    (action.run)(action, fields, &Call { cx, caller: &caller, turn: Some(turn) })
 }
 
 fn earlier_answer(caller: &Caller) -> Result<Option<Answer>> {

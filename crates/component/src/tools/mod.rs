@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use arguments::at_most;
-pub use call::{Call, Made, call, calls_by_id, calls_of};
+pub use call::{Call, Made, call, calls_by_id, calls_of, run_confirmed};
 pub use schema::tools_of;
 
 use crate::error::Result;

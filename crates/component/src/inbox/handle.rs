@@ -1,0 +1,120 @@
+//! What becomes of a kept message: an answer by code, or a turn for the coordinator.
+
+use jiff::Timestamp;
+
+use super::material::{self, Material};
+use super::stored::{State, Stored, TRIES};
+use crate::context::{self, AT_ONCE, Context};
+use crate::error::Result;
+use crate::outbox::{self, marks::Mark};
+use crate::reminders::{chat::Said, focus, focus::Entry};
+use crate::sessions::{self, Request};
+use crate::text::{excerpt, say};
+use crate::wit::feishu::{Medium, Message};
+use crate::wit::schedule::Lane;
+use crate::{chat, projects, proposals};
+
+const LONGEST_MESSAGE: usize = 30_000;
+
+/// The inbox's lane.
+pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
+    let Some(stored) = Stored::next(State::New)? else { return Ok(None) };
+    stored.move_to(if stored.attempts <= TRIES { sort(cx, &stored)? } else { give_up(cx, &stored)? })?;
+    Ok(Some(AT_ONCE))
+}
+
+fn sort(cx: &Context, stored: &Stored) -> Result<State> {
+    let message @ Message { kind, text, attachments, .. } = &stored.message;
+    if projects::handle(cx, message)? || super::owner_of(cx, message).is_none() {
+        return Ok(State::Handled);
+    }
+    let lang = cx.language(text);
+    if text.chars().count() > LONGEST_MESSAGE {
+        let answer = say!(
+            lang,
+            "这条消息超过了 {LONGEST_MESSAGE} 字，我没有处理。请缩短后再发。",
+            "This message is over {LONGEST_MESSAGE} characters, so I did not act on it. Please shorten it."
+        );
+        return stored.answer(cx, &answer, lang);
+    }
+    if attachments.is_empty() && kind != material::FORWARD {
+        if text.trim().is_empty() {
+            let answer = say!(
+                lang,
+                "我还读不了这类消息（{kind}），请用文字告诉我。",
+                "I cannot read this kind of message ({kind}). Please send text."
+            );
+            return stored.answer(cx, &answer, lang);
+        }
+        if material::is_typed(message)
+            && let Some(reply) = answer_by_code(cx, stored, text)?
+        {
+            return stored.answer(cx, &reply, lang);
+        }
+    }
+    // What a voice message says is not known yet, and it may be a short reply.
+    if !attachments.iter().any(|attachment| attachment.medium == Medium::Audio) {
+        focus::pass_to_model(stored.sent_at())?;
+    }
+    outbox::enqueue(cx, [Mark::OnIt(message.id.clone())])?;
+    context::wake(Lane::Material, AT_ONCE);
+    Ok(State::Gathering)
+}
+
+fn answer_by_code(cx: &Context, stored: &Stored, text: &str) -> Result<Option<String>> {
+    if let Some(reply) = proposals::typed(cx, text)? {
+        return Ok(Some(reply));
+    }
+    match stored.message.quotes.as_deref().map(outbox::feishu::quoted).transpose()? {
+        // Code cannot tell what a message that is not ours has to do with the line.
+        Some(None) => Ok(None),
+        quoted => chat::answer(
+            cx,
+            &Said { text, at: stored.sent_at(), entry: Entry::Feishu, quotes: quoted.flatten().as_ref() },
+        ),
+    }
+}
+
+/// The material's lane. Every message for the model passes through it, so that they keep their order.
+pub fn gather(cx: &Context) -> Result<Option<Timestamp>> {
+    let Some(stored) = Stored::next(State::Gathering)? else { return Ok(None) };
+    if stored.attempts > TRIES {
+        return stored.move_to(give_up(cx, &stored)?).map(|()| Some(AT_ONCE));
+    }
+    let material = material::gather(cx, &stored)?;
+    if material.may_succeed_later && stored.attempts < TRIES {
+        return Ok(Some(context::now() + outbox::backoff(stored.attempts + 1)));
+    }
+    stored.move_to(hand_over(cx, &stored, material)?)?;
+    Ok(Some(AT_ONCE))
+}
+
+fn hand_over(cx: &Context, stored: &Stored, material: Material) -> Result<State> {
+    let lang = cx.language(&material.words);
+    if material.spoken {
+        if let Some(reply) = answer_by_code(cx, stored, &material.words)? {
+            let heard = &material.words;
+            return stored.answer(cx, &say!(lang, "听到：{heard}\n{reply}", "Heard: {heard}\n{reply}"), lang);
+        }
+        focus::pass_to_model(stored.sent_at())?;
+    }
+    if !material.problems.is_empty() {
+        stored.answer(cx, &material.problems.join("\n"), lang)?;
+    }
+    if let Some(text) = material.for_model() {
+        let (session, target, asked_at) = (sessions::feishu_session(), stored.target(), stored.sent_at());
+        let Material { images, from_outside, .. } = material;
+        sessions::queue(cx, Request { session, job: None, text: &text, images, from_outside, target, lang, asked_at })?;
+    }
+    Ok(State::Handled)
+}
+
+fn give_up(cx: &Context, stored: &Stored) -> Result<State> {
+    let (lang, start) = (cx.language(&stored.message.text), excerpt(&stored.message.text, 40));
+    let answer = say!(
+        lang,
+        "处理「{start}」时出了内部错误，什么都没有改动。请换个说法再发一次。",
+        "An internal error stopped “{start}”, and nothing was changed. Please put it another way."
+    );
+    stored.answer(cx, &answer, lang).map(|_| State::Failed)
+}

@@ -1,0 +1,154 @@
+//! A message to Feishu, the form that it takes, and the plainer ones that it falls back to.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::outbox::{Body, Channel, enqueue};
+use crate::text::Lang;
+use crate::wit::feishu;
+
+/// Characters in one text. Feishu takes 150 KB, and escaping can make one character seven bytes.
+pub const LONGEST_TEXT: usize = 20_000;
+/// And in one post, of which it takes 30 KB.
+const LONGEST_POST: usize = 6_000;
+/// Markdown that needs more posts than this goes as its first one and a file.
+const MOST_POSTS: usize = 4;
+/// Feishu's own plugin has seen a fourth table fail.
+const MOST_TABLES: usize = 3;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Message {
+    /// None for the owner's direct chat.
+    pub chat: Option<String>,
+    pub text: String,
+    pub lang: Lang,
+    /// Sent in place of the text, which remains as its fallback.
+    pub card: Option<Value>,
+    /// Whether the text is Markdown, as a model writes it.
+    #[serde(default)]
+    pub markdown: bool,
+    /// The name of a file as which the text goes.
+    pub file: Option<String>,
+    /// A message in whose thread this one goes.
+    pub thread: Option<String>,
+    /// Whether it gets the urgent flag once it has arrived.
+    pub urgent: bool,
+    #[serde(default)]
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Reply,
+    /// It may use the calls that are kept in reserve.
+    #[default]
+    Reminder,
+    /// It tells of another message that could not go. It may use the reserve too, and its own failure is not told.
+    Warning,
+}
+
+impl Body for Message {
+    const CHANNEL: Channel = Channel::Feishu;
+}
+
+impl Message {
+    pub fn new(chat: Option<String>, text: &str, lang: Lang) -> Message {
+        let purpose = Purpose::Reply;
+        Message {
+            chat,
+            text: text.into(),
+            lang,
+            card: None,
+            markdown: false,
+            file: None,
+            thread: None,
+            urgent: false,
+            purpose,
+        }
+    }
+
+    /// Long text goes in ordered parts. Returns the id of the first.
+    pub fn enqueue(self, cx: &Context) -> Result<i64> {
+        let markdown = self.markdown && has_markup(&self.text);
+        let part = |text: String| Message { text, markdown, ..self.clone() };
+        let mut messages: Vec<Message> = match markdown {
+            _ if self.card.is_some() => vec![self.clone()],
+            true => posts(&with_few_tables(&self.text)).into_iter().map(part).collect(),
+            false => cut(&self.text, LONGEST_TEXT).into_iter().map(|text| part(text.into())).collect(),
+        };
+        if markdown && messages.len() > MOST_POSTS {
+            messages.truncate(1);
+            messages.push(Message { file: Some("reply.md".into()), markdown: false, ..self });
+        }
+        Ok(enqueue(cx, messages)?[0])
+    }
+
+    pub(super) fn body(&self) -> feishu::Body {
+        let text = self.text.clone();
+        match (&self.card, &self.file) {
+            (Some(card), _) => feishu::Body::Card(card.to_string()),
+            (_, Some(name)) => feishu::Body::File(feishu::File { name: name.clone(), text }),
+            _ if self.markdown => feishu::Body::Markdown(text),
+            _ => feishu::Body::Text(text),
+        }
+    }
+
+    /// What to try when Feishu refuses this. The chain ends in plain text in the chat itself.
+    pub(super) fn plainer(&self) -> Option<Message> {
+        let plain = Message { card: None, markdown: false, file: None, ..self.clone() };
+        match self.card.is_some() || self.markdown || self.file.is_some() {
+            true => Some(plain),
+            false => self.thread.is_some().then_some(Message { thread: None, ..plain }),
+        }
+    }
+}
+
+fn events(markdown: &str) -> Parser<'_> {
+    Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+}
+
+fn has_markup(text: &str) -> bool {
+    use Event::{End, Html, InlineHtml, SoftBreak, Start, Text};
+    events(text).any(|event| {
+        !matches!(event, Start(Tag::Paragraph) | End(TagEnd::Paragraph) | Text(_) | SoftBreak | Html(_) | InlineHtml(_))
+    })
+}
+
+/// Tables past the limit become blocks of code, which keep their columns.
+fn with_few_tables(markdown: &str) -> String {
+    let tables = events(markdown).into_offset_iter().filter(|(event, _)| matches!(event, Event::Start(Tag::Table(_))));
+    let (mut plainer, mut copied) = (String::new(), 0);
+    for (_, table) in tables.skip(MOST_TABLES) {
+        plainer += &format!("{}```\n{}\n```\n", &markdown[copied..table.start], markdown[table.clone()].trim_end());
+        copied = table.end;
+    }
+    plainer + &markdown[copied..]
+}
+
+/// A block of code that is cut is closed, and opened again in the next part.
+fn posts(markdown: &str) -> Vec<String> {
+    let mut in_code = false;
+    let mend = |part: &str| {
+        let opening = if in_code { "```\n" } else { "" };
+        in_code ^= part.lines().filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1;
+        format!("{opening}{}{}", part.trim_end(), if in_code { "\n```" } else { "" })
+    };
+    cut(markdown, LONGEST_POST).into_iter().map(mend).collect()
+}
+
+/// Cuts after a paragraph where it can, or else after a line.
+fn cut(mut text: &str, longest: usize) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while let Some((limit, _)) = text.char_indices().nth(longest) {
+        let after = |gap: &str| text[..limit].rfind(gap).filter(|at| *at > limit / 2).map(|at| at + gap.len());
+        let (part, rest) = text.split_at(after("\n\n").or(after("\n")).unwrap_or(limit));
+        parts.push(part);
+        text = rest;
+    }
+    parts.push(text);
+    parts
+}

@@ -1,0 +1,171 @@
+//! Messages to Feishu, one at a time and in order.
+
+mod message;
+mod read_back;
+
+use jiff::{SignedDuration, Timestamp};
+
+pub use message::{Message, Purpose};
+
+use super::marks::{self, Mark};
+use super::{Channel, Effect, Outcome, backoff, claim, enqueue, next_try, salt, settle};
+use crate::context::{self, Context};
+use crate::error::Result;
+use crate::ledger::{self, Json};
+use crate::text::{excerpt, say};
+use crate::wit::feishu::{self, Address, Error};
+use crate::{inbox, notices, quota};
+
+/// Feishu honours a key for an hour. The margin covers a slow request.
+const KEY_LIFE: SignedDuration = SignedDuration::from_mins(55);
+/// A message that keeps failing in an unknown way holds up the others for this many tries.
+const TRIES_IN_ORDER: i32 = 4;
+
+pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
+    let Some(owner) = cx.settings().feishu_owner() else { return Ok(None) };
+    let (owner_chat, may_spend) = (inbox::owner_chat(owner)?, quota::may_spend(cx)?);
+    // When a message is due, those that wait ahead of it go first.
+    ledger::execute(
+        "UPDATE pa24.outbox SET next_try_at = 'epoch'
+         WHERE channel = 'feishu' AND next_try_at > 'epoch' AND NOT (state = 'unknown' AND attempts > $2)
+         AND EXISTS (SELECT FROM pa24.outbox WHERE channel = 'feishu' AND next_try_at <= $1)",
+        &[&cx.now, &TRIES_IN_ORDER],
+    )?;
+    for effect in claim::<Message>(cx, 1)? {
+        // Some accounts can be reached only by their chat, so that is preferred once it is known.
+        let chat = effect.body.chat.as_deref().or(owner_chat.as_deref());
+        let outcome = match effect.unknown_since {
+            Some(since) if cx.now > since + KEY_LIFE => read_back::read_back(&effect, chat, since)?,
+            None if effect.body.purpose == Purpose::Reply && !may_spend => keep_back(cx, &effect.body)?,
+            _ => send(cx, &effect, chat, owner)?,
+        };
+        match &outcome {
+            Outcome::Later(_, wait) => hold_others(*wait)?,
+            Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => hold_others(backoff(effect.attempts))?,
+            Outcome::Abandoned(cause) => {
+                let Message { text, lang, .. } = &effect.body;
+                let doubt = say!(
+                    *lang,
+                    "无法确认飞书是否收到这条消息（{cause}）：\n{text}",
+                    "Feishu may not have got this message ({cause}):\n{text}"
+                );
+                notices::raise(cx, &doubt)?;
+            }
+            _ => {}
+        }
+        settle([(&effect, outcome)])?;
+    }
+    Ok(marks::work(cx, owner, may_spend)?.into_iter().chain(next_try(Channel::Feishu)?).min())
+}
+
+fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str) -> Result<Outcome> {
+    let (message, may_have_landed) = (&effect.body, effect.unknown_since.is_some());
+    let to = match (&message.thread, chat) {
+        (Some(thread), _) => Address::Thread(thread.clone()),
+        (_, Some(chat)) => Address::Chat(chat.into()),
+        _ => Address::User(owner.into()),
+    };
+    Ok(match feishu::send(&to, &message.body(), &effect.key) {
+        Ok(sent) => {
+            if let Some(learned) = sent.chat.filter(|_| chat.is_none()) {
+                inbox::learn_owner_chat(owner, &learned, cx.now)?;
+            }
+            if message.urgent {
+                enqueue(cx, [Mark::Urgent(sent.message.clone())])?;
+            }
+            Outcome::Delivered(sent.message)
+        }
+        Err(Error::Refused(cause)) if may_have_landed => Outcome::Abandoned(cause),
+        Err(Error::Refused(cause)) => fall_back(cx, effect, cause)?,
+        Err(Error::Unknown(cause)) => Outcome::Unknown(cause),
+        Err(Error::Later(delay)) if delay.out_of_quota => {
+            quota::used_up(cx, message.lang)?;
+            // A reply is of no use next month.
+            if message.purpose == Purpose::Reminder || may_have_landed {
+                later(effect, delay)
+            } else {
+                notice(cx, message, delay.cause)?
+            }
+        }
+        // Uploading needs a scope of its own, whose lack must not hold up everything else.
+        Err(Error::Later(delay)) if message.file.is_some() && !may_have_landed => fall_back(cx, effect, delay.cause)?,
+        Err(Error::Later(delay)) => later(effect, delay),
+    })
+}
+
+fn later(effect: &Effect<Message>, delay: feishu::Delay) -> Outcome {
+    let asked = SignedDuration::from_millis(delay.wait_ms.unwrap_or(0).into());
+    Outcome::Later(delay.cause, asked.max(backoff(effect.attempts)))
+}
+
+/// A refused body is never sent again. A plainer one goes under a new key, or else the owner is told.
+fn fall_back(cx: &Context, effect: &Effect<Message>, cause: String) -> Result<Outcome> {
+    let message = &effect.body;
+    match message.plainer() {
+        Some(plainer) if message.file.is_some() => plainer.enqueue(cx).map(|_| Outcome::Refused(cause)),
+        Some(plainer) => {
+            ledger::execute(
+                "UPDATE pa24.outbox SET body = $2, salt = $3 WHERE id = $1",
+                &[&effect.id, &Json(plainer), &salt()],
+            )?;
+            Ok(Outcome::Later(cause, SignedDuration::ZERO))
+        }
+        None if message.purpose == Purpose::Warning => Ok(Outcome::Refused(cause)),
+        None => {
+            // It may be the words that Feishu objects to, so the warning has none of them.
+            let why = excerpt(&cause, 200);
+            let warning = say!(
+                message.lang,
+                "有一条消息被飞书拒收（{why}）。它的内容在电脑上的未读通知里。",
+                "Feishu refused a message ({why}). Its text is in the unread notices on your computer."
+            );
+            Message { purpose: Purpose::Warning, ..Message::new(message.chat.clone(), &warning, message.lang) }
+                .enqueue(cx)?;
+            notice(cx, message, cause)
+        }
+    }
+}
+
+fn keep_back(cx: &Context, message: &Message) -> Result<Outcome> {
+    quota::warn_of_reserve(cx, message.lang)?;
+    notice(cx, message, quota::reserve_reached(message.lang))
+}
+
+/// What cannot go to Feishu becomes a local notice.
+fn notice(cx: &Context, Message { text, lang, .. }: &Message, cause: String) -> Result<Outcome> {
+    notices::raise(
+        cx,
+        &say!(
+            *lang,
+            "这条消息没能发到飞书（{cause}）：\n{text}",
+            "This message could not go to Feishu ({cause}):\n{text}"
+        ),
+    )?;
+    Ok(Outcome::Refused(cause))
+}
+
+/// An outage or a rate limit is the same for every message, so one at a time finds out whether it is over.
+fn hold_others(wait: SignedDuration) -> Result<()> {
+    let sql = "UPDATE pa24.outbox SET next_try_at = $1 WHERE channel = 'feishu' AND next_try_at < $1";
+    ledger::execute(sql, &[&(context::now() + wait)])
+}
+
+/// Locks the short messages that have waited a minute or more, and have certainly not arrived.
+pub fn held_up(cx: &Context) -> Result<Vec<i64>> {
+    ledger::query(
+        "SELECT id FROM pa24.outbox WHERE channel = 'feishu' AND next_try_at IS NOT NULL AND state = 'pending'
+         AND created_at <= $1 - interval '1 minute' AND length(body->>'text') < $2 FOR UPDATE SKIP LOCKED",
+        &[&cx.now, &(message::LONGEST_TEXT as i32 / 4)],
+    )
+}
+
+/// A message that we sent, with the id of its effect.
+pub struct Quoted {
+    pub effect: i64,
+    pub message: Message,
+}
+
+pub fn quoted(message_id: &str) -> Result<Option<Quoted>> {
+    let sql = "SELECT id, body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
+    Ok(ledger::find(sql, &[&message_id])?.map(|(effect, Json(message))| Quoted { effect, message }))
+}
