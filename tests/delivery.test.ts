@@ -73,8 +73,14 @@ test('an outage keeps replies in order, and ends in one message for all that ran
 test('what Feishu refuses is not sent again, and becomes a local notice with the cause', async (t) => {
   const { goTo, feishu, webhook, ledger, health } = await sending(t, 230013, 230013)
   await goTo('2027-03-01T12:00')
-  assert.deepEqual((await feishu.sent()).map(({ text }) => /^有一条消息被飞书拒收.*230013/.test(text)), [true])
-  assert.deepEqual((await ledger(OUTBOX)).map(({ state }) => state), ['refused', 'delivered'])
+  assert.deepEqual(
+    (await feishu.sent()).map(({ text }) => /^有一条消息被飞书拒收.*230013/.test(text)),
+    [true],
+  )
+  assert.deepEqual(
+    (await ledger(OUTBOX)).map(({ state }) => state),
+    ['refused', 'delivered'],
+  )
   assert.match((await webhook.received('没能发到飞书'))[0].body.text, /230013.*交报告/s)
   assert.match((await health()).problems.join(), /feishu that failed/)
 })
