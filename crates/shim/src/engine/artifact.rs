@@ -32,6 +32,7 @@ impl Artifact {
         let engine = Engine::new(&config)?;
         let mut hasher = DefaultHasher::new();
         wasm.hash(&mut hasher);
+        super::memory::page_out(embedded);
         engine.precompile_compatibility_hash().hash(&mut hasher);
         Ok(Artifact { engine, wasm, name: format!("pa24-{:016x}.cwasm", hasher.finish()) })
     }

@@ -1,6 +1,7 @@
 //! Runs each export in a fresh instance, under limits of time and memory.
 
 mod artifact;
+mod memory;
 mod ticker;
 
 use std::sync::Arc;

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Thread};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wasmtime::Engine;
 
 pub const TICK: Duration = Duration::from_millis(10);
+/// After this long without a call, free memory is given back.
+const REST: Duration = Duration::from_secs(10);
 
 pub struct Ticker {
     calls: Arc<AtomicUsize>,
@@ -23,7 +25,13 @@ impl Ticker {
         let running = calls.clone();
         let thread = thread::spawn(move || {
             loop {
-                if running.load(Ordering::SeqCst) == 0 {
+                let is_idle = || running.load(Ordering::SeqCst) == 0;
+                let since = Instant::now();
+                while is_idle() && since.elapsed() < REST {
+                    thread::park_timeout(REST);
+                }
+                if is_idle() {
+                    super::memory::trim_heap();
                     thread::park();
                 }
                 thread::sleep(TICK);
