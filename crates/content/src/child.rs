@@ -76,7 +76,8 @@ impl Extractor {
 pub fn child(arguments: &[String]) -> Result<()> {
     let [job] = arguments else { bail!("extract takes one job, as JSON") };
     // The limit on CPU time ends a child whose parent has died.
-    for (resource, most) in [(Resource::Data, MEMORY_LIMIT), (Resource::Cpu, TIME_LIMIT.as_secs()), (Resource::Core, 0)] {
+    for (resource, most) in [(Resource::Data, MEMORY_LIMIT), (Resource::Cpu, TIME_LIMIT.as_secs()), (Resource::Core, 0)]
+    {
         // It is refused where a lower limit holds already, and macOS has none for memory.
         let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
     }

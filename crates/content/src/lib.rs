@@ -30,5 +30,7 @@ fn read(path: &Path, most_mib: u64) -> Result<Vec<u8>> {
 
 /// The usual ending of such a file's name, if its first bytes tell.
 fn format_of(bytes: &[u8]) -> Option<&'static str> {
-    infer::get(bytes).filter(|format| format.matcher_type() != infer::MatcherType::Text).map(|format| format.extension())
+    infer::get(bytes)
+        .filter(|format| format.matcher_type() != infer::MatcherType::Text)
+        .map(|format| format.extension())
 }

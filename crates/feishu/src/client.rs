@@ -4,10 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Url, redirect};
+use reqwest::{RequestBuilder, Response, Url, redirect};
 use serde_json::Value;
 
+use crate::bot::Bot;
 use crate::error::{Error, Failure, Rejection};
+use crate::meter;
 use crate::pace::Pacer;
 use crate::token::TenantToken;
 
@@ -33,6 +35,7 @@ impl fmt::Debug for App {
 #[derive(Clone)]
 pub struct Client {
     pub(crate) app: Arc<App>,
+    pub(crate) bot: Arc<Bot>,
     pub(crate) http: reqwest::Client,
     pub(crate) token: Arc<TenantToken>,
     pub(crate) pacer: Arc<Pacer>,
@@ -59,20 +62,42 @@ impl Client {
             http = http.tls_certs_only([]);
         }
         let http = http.build().map_err(|error| Failure::from(error).harmless())?;
-        Ok(Self { app: Arc::new(app), http, token: Arc::default(), pacer: Arc::default() })
+        let bot = Arc::new(Bot::of(&app));
+        Ok(Self { app: Arc::new(app), bot, http, token: Arc::default(), pacer: Arc::default() })
     }
 
     pub(crate) fn url(&self, path: &str) -> String {
         format!("{}{path}", self.app.base_url.trim_end_matches('/'))
     }
 
+    /// With `ids` as further segments, whatever characters they hold.
+    pub(crate) fn url_under(&self, path: &str, ids: &[&str]) -> Url {
+        let mut url = Url::parse(&self.url(path)).expect("the base was checked");
+        url.path_segments_mut().expect("it is a web address").extend(ids);
+        url
+    }
+
     /// The whole reply, if its code is 0.
     pub(crate) async fn exchange(&self, request: RequestBuilder, token: Option<&str>) -> Result<Value, Failure> {
+        self.read_reply(self.respond(request, token).await?, token).await
+    }
+
+    /// Every call passes here, and is counted unless it certainly did not leave.
+    pub(crate) async fn respond(&self, request: RequestBuilder, token: Option<&str>) -> Result<Response, Failure> {
         let request = match token {
             Some(token) => request.bearer_auth(token),
             None => request,
         };
-        let response = request.send().await?;
+        let request = request.build()?;
+        let metered = meter::applies_to(request.url().path());
+        let response = self.http.execute(request).await.map_err(Failure::from);
+        if metered && !matches!(response, Err(Failure::Unsent(_))) {
+            meter::count();
+        }
+        response
+    }
+
+    pub(crate) async fn read_reply(&self, response: Response, token: Option<&str>) -> Result<Value, Failure> {
         let status = response.status();
         let reset = header(&response, "x-ogw-ratelimit-reset").map(Duration::from_secs);
         let reply: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
@@ -89,6 +114,6 @@ impl Client {
 }
 
 /// A header that holds a number.
-pub(crate) fn header(response: &reqwest::Response, name: &str) -> Option<u64> {
+pub(crate) fn header(response: &Response, name: &str) -> Option<u64> {
     response.headers().get(name)?.to_str().ok()?.parse().ok()
 }

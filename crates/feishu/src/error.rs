@@ -9,6 +9,8 @@ use reqwest::StatusCode;
 pub(crate) const CHECK_LOGIN: &str = "Copy the app's id and secret again from Credentials & Basic Info in the developer \
     console, and check that the app is enabled";
 
+const OUT_OF_QUOTA: i64 = 99991403;
+
 /// Each text gives the cause and, where there is one, the owner's next step.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -17,7 +19,7 @@ pub enum Error {
     Refused(String),
     /// Certainly nothing happened, and time or the owner can cure the cause. `wait` is the least useful pause.
     #[error("{cause}")]
-    Later { cause: String, wait: Option<Duration> },
+    Later { cause: String, wait: Option<Duration>, out_of_quota: bool },
     /// It may have happened. Settle it by the same key, within the hour, or by reading history.
     #[error("{0}")]
     Unknown(String),
@@ -25,7 +27,15 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn later(cause: impl ToString) -> Self {
-        Self::Later { cause: cause.to_string(), wait: None }
+        Self::Later { cause: cause.to_string(), wait: None, out_of_quota: false }
+    }
+
+    /// For a step that changes nothing that anybody sees, and so can always be repeated.
+    pub(crate) fn repeatable(self) -> Self {
+        match self {
+            Self::Unknown(cause) => Self::later(cause),
+            other => other,
+        }
     }
 }
 
@@ -59,6 +69,10 @@ impl From<reqwest::Error> for Failure {
 }
 
 impl Failure {
+    pub fn code(&self) -> Option<i64> {
+        if let Self::Rejected(rejection) = self { rejection.code } else { None }
+    }
+
     /// For a step that only prepares a call: however it failed, the call itself was not made.
     pub fn harmless(self) -> Error {
         match self.into() {
@@ -83,11 +97,12 @@ impl Rejection {
         let wait = |cause: &str, seconds| Error::Later {
             cause: format!("{self}. {cause}"),
             wait: Some(self.reset.unwrap_or_default().max(Duration::from_secs(seconds))),
+            out_of_quota: self.code == Some(OUT_OF_QUOTA),
         };
         let later = |advice: &str| Error::later(format!("{self}. {advice}"));
         let refused = |advice: &str| Error::Refused(format!("{self}. {advice}"));
         match (self.status.as_u16(), self.code) {
-            (_, Some(99991403)) => wait(
+            (_, Some(OUT_OF_QUOTA)) => wait(
                 "The tenant's monthly quota of API calls is spent. It returns on the 1st, or with a paid plan",
                 3600,
             ),
@@ -98,10 +113,18 @@ impl Rejection {
             (_, Some(99991672)) => {
                 later("Grant the app that scope in the developer console, and publish a new version")
             }
+            (_, Some(99991679)) => later("The owner's consent lacks that scope: run `pa24 setup feishu` to renew it"),
             (_, Some(230006)) => later("Add the Bot feature in the developer console, and publish a new version"),
             // The gateway's codes concern the app or its token, never the message.
             (_, Some(99991000..=99991999)) => Error::later(self),
             (_, Some(230002)) => refused("Add the bot to that chat"),
+            (_, Some(230011 | 231003)) => refused("That message has been recalled or deleted"),
+            (_, Some(234043)) => refused("Feishu gives no file out of a forward or a card: send it by itself"),
+            (_, Some(234037)) => refused("Feishu gives no file over 100 MB: send a part of it"),
+            (_, Some(1770002 | 1770003 | 131005)) => refused("There is no such document: check the link"),
+            (_, Some(1770032 | 131006)) => {
+                refused("Add the bot to the document, or run `pa24 setup feishu` so that it can read what you can")
+            }
             (_, Some(230013)) => refused("Add that person to the app's availability, and publish a new version"),
             (_, Some(230053)) => refused("That person has stopped the bot's messages, and can allow them in its chat"),
             (_, Some(230101)) => refused("Write to the bot once, so that it can answer in your direct chat"),

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::text;
+use crate::bot::Bot;
+use crate::{Attachment, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -17,14 +18,18 @@ pub struct Message {
     pub chat: String,
     /// Sent in a chat of one person with the bot. Unknown, and so false, in history.
     pub direct: bool,
+    /// A mention of the bot that opens the text is left out of it.
+    pub mentions_bot: bool,
     /// An open id, or none for an app.
     pub sender: Option<String>,
     /// Feishu's name for the type.
     pub kind: String,
-    /// Empty unless the type is `text` or `post`.
+    /// Empty if the type carries no text.
     pub text: String,
+    pub attachments: Vec<Attachment>,
     /// The message that this one answers.
     pub quotes: Option<String>,
+    pub thread: Option<String>,
     /// Milliseconds since the epoch.
     pub sent_at: i64,
 }
@@ -47,11 +52,11 @@ pub(crate) struct Unreadable;
 
 impl Event {
     /// None for a type that is not ours to handle.
-    pub(crate) fn read(payload: &[u8]) -> Result<Option<Self>, Unreadable> {
+    pub(crate) fn read(payload: &[u8], bot: &Bot) -> Result<Option<Self>, Unreadable> {
         let envelope: Value = serde_json::from_slice(payload).map_err(|_| Unreadable)?;
         let (header, event) = (&envelope["header"], &envelope["event"]);
         let event = match header["event_type"].as_str() {
-            Some("im.message.receive_v1") => Message::from_event(event).map(Self::Message),
+            Some("im.message.receive_v1") => Message::from_event(event, bot).map(Self::Message),
             Some("card.action.trigger") => Press::from_event(header, event).map(Self::Press),
             _ => return Ok(None),
         };
@@ -60,31 +65,38 @@ impl Event {
 }
 
 impl Message {
-    fn from_event(event: &Value) -> Option<Self> {
+    fn from_event(event: &Value, bot: &Bot) -> Option<Self> {
         let (message, sender) = (&event["message"], &event["sender"]);
         Self::new(
             message,
             &message["message_type"],
             &message["content"],
             person(sender, &sender["sender_id"]["open_id"]),
+            bot,
         )
     }
 
-    pub(crate) fn from_history(item: &Value) -> Option<Self> {
+    pub(crate) fn from_history(item: &Value, bot: &Bot) -> Option<Self> {
         let sender = &item["sender"];
-        Self::new(item, &item["msg_type"], &item["body"]["content"], person(sender, &sender["id"]))
+        Self::new(item, &item["msg_type"], &item["body"]["content"], person(sender, &sender["id"]), bot)
     }
 
-    fn new(fields: &Value, kind: &Value, content: &Value, sender: Option<String>) -> Option<Self> {
+    fn new(fields: &Value, kind: &Value, content: &Value, sender: Option<String>, bot: &Bot) -> Option<Self> {
         let kind = string(kind)?;
+        let content = serde_json::from_str(content.as_str().unwrap_or_default()).unwrap_or_default();
+        let mentions = text::list(&fields["mentions"]);
+        let bot_key = mentions.iter().find(|mention| bot.is_named_by(mention)).map(|bot| text::field(bot, "key"));
         Some(Self {
             id: string(&fields["message_id"])?,
             chat: string(&fields["chat_id"])?,
             direct: fields["chat_type"] == "p2p",
+            mentions_bot: bot_key.is_some(),
             sender,
-            text: text::of_message(&kind, content.as_str().unwrap_or_default(), &fields["mentions"]),
+            text: text::of_message(&kind, &content, mentions, bot_key),
+            attachments: Attachment::all_in(&kind, &content),
             kind,
             quotes: string(&fields["parent_id"]),
+            thread: string(&fields["thread_id"]),
             sent_at: fields["create_time"].as_str()?.parse().ok()?,
         })
     }

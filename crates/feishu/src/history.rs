@@ -1,44 +1,89 @@
-//! Reading a chat back.
+//! Reading messages back. Reading changes nothing, so no error here is [`Error::Unknown`].
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use crate::event::string;
 use crate::send::MESSAGES;
+use crate::text::list;
 use crate::{Client, Error, Message};
 
+const PAGE: usize = 50;
+/// Without this, a card of schema 2.0 reads as a plea to update the app.
+const CARDS_AS_SENT: [(&str, &str); 1] = [("card_msg_content_type", "user_card_content")];
+
 impl Client {
-    /// The chat's messages from `since_ms` on, oldest first: the bot's own too, but not recalled ones.
-    ///
-    /// Each page of 50 is a metered call. Reading changes nothing, so the error is never [`Error::Unknown`].
+    /// The chat's messages from `since_ms` on, oldest first: the bot's own too, but neither recalled ones nor replies
+    /// in threads. Each page of 50 is a metered call.
     pub async fn history(&self, chat: &str, since_ms: i64) -> Result<Vec<Message>, Error> {
         let start_time = (since_ms.max(0) / 1000).to_string();
-        let query = [
-            ("container_id_type", "chat"),
-            ("container_id", chat),
-            ("start_time", &start_time),
-            ("sort_type", "ByCreateTimeAsc"),
-            ("page_size", "50"),
-        ];
+        let query = [("container_id_type", "chat"), ("start_time", &start_time), ("sort_type", "ByCreateTimeAsc")];
+        let mut messages = self.pages(chat, &query, usize::MAX).await?;
+        messages.retain(|message| message.sent_at >= since_ms);
+        Ok(messages)
+    }
+
+    /// The thread's latest 50 messages, oldest first.
+    pub async fn thread(&self, id: &str) -> Result<Vec<Message>, Error> {
+        let mut messages =
+            self.pages(id, &[("container_id_type", "thread"), ("sort_type", "ByCreateTimeDesc")], PAGE).await?;
+        messages.truncate(PAGE);
+        messages.reverse();
+        Ok(messages)
+    }
+
+    /// The message and then, if it is a forward, those in it. A forward within it is followed by its own.
+    pub async fn look_up(&self, id: &str) -> Result<Vec<Message>, Error> {
+        let request = || self.http.get(self.url_under(MESSAGES, &[id])).query(&CARDS_AS_SENT);
+        let data = self.call(request).await.map_err(Error::repeatable)?;
+        let (mut held, tops): (Vec<_>, Vec<_>) =
+            list(&data["items"]).iter().partition(|item| string(&item["upper_message_id"]).is_some());
+        let mut next = Vec::from_iter(tops.into_iter().find(|item| item["deleted"] != true));
+        let mut messages = Vec::new();
+        while let Some(item) = next.pop() {
+            messages.extend(self.read_item(item, id)?);
+            let children: Vec<_> =
+                held.extract_if(.., |child| child["upper_message_id"] == item["message_id"]).collect();
+            next.extend(children.into_iter().rev());
+        }
+        match messages.is_empty() {
+            true => Err(Error::Refused(format!("The message {id} has been recalled or deleted"))),
+            false => Ok(messages),
+        }
+    }
+
+    /// Reads on until there are `enough` messages, or no more.
+    async fn pages(&self, container: &str, query: &[(&str, &str)], enough: usize) -> Result<Vec<Message>, Error> {
         let mut messages = Vec::new();
         let mut token: Option<String> = None;
         let mut tokens_used = HashSet::new();
         loop {
-            let request = || self.http.get(self.url(MESSAGES)).query(&query).query(&[("page_token", &token)]);
-            let page = self.call(request).await.map_err(|error| match error {
-                Error::Unknown(cause) => Error::later(cause),
-                other => other,
-            })?;
-            // A caller may take what is missing here for never sent, so half an answer is no answer.
-            let broken = |what: &str| Error::later(format!("Feishu's history of {chat} came with {what}"));
-            for item in page["items"].as_array().into_iter().flatten().filter(|item| item["deleted"] != true) {
-                let message = Message::from_history(item).ok_or_else(|| broken("an unreadable message"))?;
-                messages.extend((message.sent_at >= since_ms).then_some(message));
+            let request = || {
+                let request = self.http.get(self.url(MESSAGES)).query(query).query(&[("container_id", container)]);
+                request.query(&CARDS_AS_SENT).query(&[("page_size", PAGE)]).query(&[("page_token", &token)])
+            };
+            let page = self.call(request).await.map_err(Error::repeatable)?;
+            for item in list(&page["items"]) {
+                messages.extend(self.read_item(item, container)?);
             }
-            if !page["has_more"].as_bool().ok_or_else(|| broken("an unreadable page"))? {
+            let has_more = page["has_more"].as_bool().ok_or_else(|| broken(container, "an unreadable page"))?;
+            if !has_more || messages.len() >= enough {
                 return Ok(messages);
             }
             let next = string(&page["page_token"]).filter(|next| tokens_used.insert(next.clone()));
-            token = Some(next.ok_or_else(|| broken("no way to its next page"))?);
+            token = Some(next.ok_or_else(|| broken(container, "no way to its next page"))?);
         }
     }
+
+    /// None for a recalled message.
+    fn read_item(&self, item: &Value, container: &str) -> Result<Option<Message>, Error> {
+        let read = || Message::from_history(item, &self.bot).ok_or_else(|| broken(container, "an unreadable message"));
+        (item["deleted"] != true).then(read).transpose()
+    }
+}
+
+/// A caller may take what is missing for never sent, so half an answer is no answer.
+fn broken(container: &str, what: &str) -> Error {
+    Error::later(format!("Feishu's history of {container} came with {what}"))
 }

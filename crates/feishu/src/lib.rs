@@ -1,4 +1,4 @@
-//! Feishu and Lark on the wire: the long connection, tenant tokens, sending, pacing and history.
+//! Feishu and Lark on the wire: the long connection, tenant tokens, messages, their files, and documents.
 //!
 //! The crate keeps no record and never sends a message twice on its own. It tells its caller what is known of each
 //! try ([`Error`]), and acknowledges an event only once the caller has stored it ([`Handler`]).
@@ -7,10 +7,14 @@
 //! all alike. No error text holds the secret, a token or the socket's ticket.
 
 pub mod account;
+mod bot;
 mod client;
+mod documents;
 mod error;
 mod event;
+mod files;
 mod history;
+mod meter;
 mod pace;
 mod send;
 mod socket;
@@ -18,8 +22,11 @@ mod text;
 mod token;
 
 pub use client::{App, Client};
+pub use documents::{Document, document_links};
 pub use error::Error;
 pub use event::{Event, Message, Press};
+pub use files::{Attachment, Medium};
+pub use meter::take_metered;
 pub use send::{Address, Body, Sent};
 pub use socket::{Handler, Link};
-pub use text::inert;
+pub use text::{inert, inert_markdown};

@@ -36,6 +36,7 @@ impl Pacer {
         let permits = timeout(LONGEST_WAIT, turn).await.map_err(|_| Error::Later {
             cause: "More messages are waiting than Feishu's rate limit lets through".into(),
             wait: Some(SECOND),
+            out_of_quota: false,
         })?;
         let outcome = send.await;
         tokio::spawn(async move {

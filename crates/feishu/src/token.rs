@@ -28,18 +28,29 @@ impl Client {
         self.fetch_token().await.map(drop)
     }
 
-    /// Makes a call as the bot and gives the reply's `data`. A token can die early (or outlast a suspended laptop's
-    /// idea of the time), so a call that is turned away for its token is made once more with a new one.
+    /// Makes a call as the bot and gives the reply's `data`.
     pub(crate) async fn call(&self, request: impl Fn() -> RequestBuilder) -> Result<Value, Error> {
+        Ok(self.as_bot(|token| self.data(request(), token)).await??)
+    }
+
+    pub(crate) async fn data(&self, request: RequestBuilder, token: String) -> Result<Value, Failure> {
+        Ok(self.exchange(request, Some(&token)).await?["data"].take())
+    }
+
+    /// The outcome of `attempt` with the tenant token, or an error if there is no token. A token can die early (or
+    /// outlast a suspended laptop's idea of the time), so an attempt that is turned away for its token is made once
+    /// more with a new one.
+    pub(crate) async fn as_bot<T, F>(&self, attempt: impl Fn(String) -> F) -> Result<Result<T, Failure>, Error>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
         let token = self.tenant_token(None).await?;
-        let mut reply = match self.exchange(request(), Some(&token)).await {
-            Err(Failure::Rejected(rejection)) if rejection.code == Some(INVALID_TOKEN) => {
-                let renewed = self.tenant_token(Some(&token)).await?;
-                self.exchange(request(), Some(&renewed)).await?
-            }
-            first => first?,
-        };
-        Ok(reply["data"].take())
+        match attempt(token.clone()).await {
+            Err(failure) if failure.code() == Some(INVALID_TOKEN) => {}
+            first => return Ok(first),
+        }
+        let renewed = self.tenant_token(Some(&token)).await?;
+        Ok(attempt(renewed).await)
     }
 
     /// The cached token, unless it is old or is the `rejected` one.

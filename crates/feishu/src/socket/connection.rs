@@ -14,6 +14,7 @@ use super::frame::Frame;
 use super::parts::Parts;
 use super::pulse::Pulse;
 use crate::Event;
+use crate::bot::Bot;
 use crate::client::TIMEOUT;
 use crate::event::Unreadable;
 
@@ -41,12 +42,13 @@ pub struct Connection<'a> {
     line: Line,
     timing: &'a mut Timing,
     queue: &'a mpsc::Sender<Push>,
+    bot: &'a Bot,
     parts: Parts,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(line: Line, timing: &'a mut Timing, queue: &'a mpsc::Sender<Push>) -> Self {
-        Self { line, timing, queue, parts: Parts::default() }
+    pub fn new(line: Line, timing: &'a mut Timing, queue: &'a mpsc::Sender<Push>, bot: &'a Bot) -> Self {
+        Self { line, timing, queue, bot, parts: Parts::default() }
     }
 
     /// Ends only with the cause of the connection's loss.
@@ -81,7 +83,7 @@ impl<'a> Connection<'a> {
                 let received = Instant::now();
                 let Some(payload) = self.parts.join(frame.part(), payload, received) else { return };
                 let ack = Ack { frame, received, outgoing: outgoing.clone() };
-                match Event::read(&payload) {
+                match Event::read(&payload, self.bot) {
                     Ok(Some(event)) => match self.queue.try_reserve() {
                         Ok(place) => place.send(Push { event, ack }),
                         Err(_) => ack.send(Err(())),

@@ -9,12 +9,13 @@ mod pulse;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::{Client, Event};
 use connection::{Connection, Push};
 use dial::Timing;
 
+const BOT_ID_WAIT: Duration = Duration::from_secs(2);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const REFUSED_RETRY: Duration = Duration::from_secs(600);
 /// Only a connection that lasted this long earns a quick retry, for each one costs its user a metered backfill.
@@ -54,19 +55,21 @@ impl Client {
                 ack.send(handler.event(event).await);
             }
         };
-        tokio::join!(self.stay_connected(&handler, queue), hand_over);
+        handler.link(Link::Connecting);
+        // Asked for before the first event can come, so that no ack ever waits for it.
+        let _ = timeout(BOT_ID_WAIT, self.learn_bot_id()).await;
+        tokio::join!(self.stay_connected(&handler, queue), hand_over, self.keep_asking_for_bot_id());
     }
 
     async fn stay_connected(&self, handler: &impl Handler, queue: mpsc::Sender<Push>) {
         let mut timing = Timing::default();
         let mut retry = FIRST_RETRY;
-        handler.link(Link::Connecting);
         loop {
             let link = match self.dial(&mut timing).await {
                 Ok(line) => {
                     handler.link(Link::Online);
                     let opened = Instant::now();
-                    let Err(cause) = Connection::new(line, &mut timing, &queue).run().await;
+                    let Err(cause) = Connection::new(line, &mut timing, &queue, &self.bot).run().await;
                     if opened.elapsed() >= STEADY {
                         retry = FIRST_RETRY;
                     }

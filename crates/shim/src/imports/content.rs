@@ -46,8 +46,12 @@ pub(super) fn locate(home: &Home, relative: &str) -> Result<PathBuf> {
     let path = workspace.join(relative);
     let descends = Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)));
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok());
-    let stays = existing.and_then(|existing| existing.canonicalize().ok()).is_some_and(|real| real.starts_with(&workspace));
-    ensure!(descends && stays && path != workspace, "{relative:?} leads out of the workspace. Remove any link on its way");
+    let stays =
+        existing.and_then(|existing| existing.canonicalize().ok()).is_some_and(|real| real.starts_with(&workspace));
+    ensure!(
+        descends && stays && path != workspace,
+        "{relative:?} leads out of the workspace. Remove any link on its way"
+    );
     Ok(path)
 }
 

@@ -7,8 +7,11 @@ use tokio::task::AbortHandle;
 
 use crate::engine::{Call, Shim, export};
 use crate::wit::feishu::{
-    Address, Attachment, Body, Delay, Document, Error, Event, Host, Link, Login, Message, Press, Sent,
+    Address, Attachment, Body, Delay, Document, Error, Event, File, Host, Link, Login, Medium, Message, Press, Sent,
 };
+
+/// A trap, or what the component is told.
+type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
 #[derive(Default)]
 pub struct Feishu {
@@ -75,56 +78,82 @@ impl Host for Call {
         self.shim.feishu.link.lock().unwrap().clone().unwrap_or(Link::Off)
     }
 
-    async fn send(&mut self, to: Address, body: Body, key: String) -> wasmtime::Result<Result<Sent, Error>> {
-        self.before_network()?;
-        let to = match to {
-            Address::Chat(id) => wire::Address::Chat(id),
-            Address::User(id) => wire::Address::User(id),
-            Address::Thread(_) => wasmtime::bail!("placeholder"),
-        };
-        let body = match body {
-            Body::File(_) => wasmtime::bail!("placeholder"),
-            Body::Text(text) | Body::Markdown(text) => wire::Body::Text(text),
-            Body::Card(card) => wire::Body::Card(card),
-        };
-        let send = async { Ok(self.shim.feishu.client()?.send(&to, &body, &key).await?) };
-        Ok(send.await.map(|wire::Sent { message, chat }| Sent { message, chat }))
+    async fn connections(&mut self) -> Outcome<u32> {
+        self.with_client(|client| async move { client.connections().await }).await
     }
 
     fn metered(&mut self) -> u32 {
-        0
-    }
-    fn document_links(&mut self, _: String) -> Vec<String> {
-        Vec::new()
-    }
-    async fn connections(&mut self) -> wasmtime::Result<Result<u32, Error>> {
-        Ok(Ok(1))
-    }
-    async fn react(&mut self, _: String, _: String) -> wasmtime::Result<Result<(), Error>> {
-        Ok(Ok(()))
-    }
-    async fn look_up(&mut self, _: String) -> wasmtime::Result<Result<Vec<Message>, Error>> {
-        wasmtime::bail!("placeholder")
-    }
-    async fn thread(&mut self, _: String) -> wasmtime::Result<Result<Vec<Message>, Error>> {
-        wasmtime::bail!("placeholder")
-    }
-    async fn read_document(&mut self, _: String) -> wasmtime::Result<Result<Document, Error>> {
-        wasmtime::bail!("placeholder")
-    }
-    async fn download(&mut self, _: String, _: Attachment, _: String, _: u64) -> wasmtime::Result<Result<u64, Error>> {
-        wasmtime::bail!("placeholder")
+        wire::take_metered()
     }
 
-    async fn urge(&mut self, message: String, user: String) -> wasmtime::Result<Result<(), Error>> {
-        self.before_network()?;
-        Ok(async { Ok(self.shim.feishu.client()?.urge(&message, &user).await?) }.await)
+    async fn send(&mut self, to: Address, body: Body, key: String) -> Outcome<Sent> {
+        let to = match to {
+            Address::Chat(id) => wire::Address::Chat(id),
+            Address::User(id) => wire::Address::User(id),
+            Address::Thread(message) => wire::Address::Thread(message),
+        };
+        let body = match body {
+            Body::Text(text) => wire::Body::Text(text),
+            Body::Markdown(markdown) => wire::Body::Markdown(markdown),
+            Body::Card(card) => wire::Body::Card(card),
+            Body::File(File { name, text }) => wire::Body::File { name, text },
+        };
+        let sent = self.with_client(|client| async move { client.send(&to, &body, &key).await }).await?;
+        Ok(sent.map(|wire::Sent { message, chat }| Sent { message, chat }))
     }
 
-    async fn history(&mut self, chat: String, since: i64) -> wasmtime::Result<Result<Vec<Message>, Error>> {
+    async fn urge(&mut self, message: String, user: String) -> Outcome<()> {
+        self.with_client(|client| async move { client.urge(&message, &user).await }).await
+    }
+
+    async fn react(&mut self, message: String, emoji: String) -> Outcome<()> {
+        self.with_client(|client| async move { client.react(&message, &emoji).await }).await
+    }
+
+    async fn history(&mut self, chat: String, since: i64) -> Outcome<Vec<Message>> {
+        self.with_client(|client| async move { client.history(&chat, since).await.map(converted) }).await
+    }
+
+    async fn look_up(&mut self, message: String) -> Outcome<Vec<Message>> {
+        self.with_client(|client| async move { client.look_up(&message).await.map(converted) }).await
+    }
+
+    async fn thread(&mut self, id: String) -> Outcome<Vec<Message>> {
+        self.with_client(|client| async move { client.thread(&id).await.map(converted) }).await
+    }
+
+    fn document_links(&mut self, text: String) -> Vec<String> {
+        wire::document_links(&text, self.shim.feishu.client().ok().as_ref())
+    }
+
+    async fn read_document(&mut self, link: String) -> Outcome<Document> {
+        let shim = &self.shim.clone();
+        let owner =
+            |rejected: Option<String>| async move { super::account::user_token(shim, rejected.as_deref()).await };
+        let read = self.with_client(|client| async move { client.read_document(&link, owner).await }).await?;
+        Ok(read.map(|wire::Document { title, text }| Document { title, text }))
+    }
+
+    async fn download(&mut self, message: String, attachment: Attachment, path: String, most: u64) -> Outcome<u64> {
+        let path = super::content::locate(&self.shim.home, &path);
+        self.with_client(|client| async move {
+            let path = path.map_err(|error| wire::Error::Refused(super::causes(error)))?;
+            client.download(&message, &attachment.into(), &path, most).await
+        })
+        .await
+    }
+}
+
+impl Call {
+    async fn with_client<T, F>(&mut self, call: impl FnOnce(wire::Client) -> F) -> Outcome<T>
+    where
+        F: Future<Output = Result<T, wire::Error>>,
+    {
         self.before_network()?;
-        let read = async { Ok(self.shim.feishu.client()?.history(&chat, since).await?) };
-        Ok(read.await.map(|messages| messages.into_iter().map(Message::from).collect()))
+        Ok(match self.shim.feishu.client() {
+            Ok(client) => call(client).await.map_err(Error::from),
+            Err(error) => Err(error),
+        })
     }
 }
 
@@ -166,21 +195,40 @@ impl wire::Handler for Listener {
     }
 }
 
+fn converted<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(T::into).collect()
+}
+
 impl From<wire::Message> for Message {
-    fn from(wire::Message { id, chat, direct, sender, kind, text, quotes, sent_at }: wire::Message) -> Message {
-        Message {
-            mentions_bot: false,
-            attachments: Vec::new(),
-            thread: None,
-            id,
-            chat,
-            direct,
-            sender,
-            kind,
-            text,
-            quotes,
-            sent_at,
-        }
+    fn from(message: wire::Message) -> Message {
+        let wire::Message { id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at } =
+            message;
+        let attachments = converted(attachments);
+        Message { id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at }
+    }
+}
+
+impl From<wire::Attachment> for Attachment {
+    fn from(wire::Attachment { medium, key, name }: wire::Attachment) -> Attachment {
+        let medium = match medium {
+            wire::Medium::Image => Medium::Image,
+            wire::Medium::File => Medium::File,
+            wire::Medium::Audio => Medium::Audio,
+            wire::Medium::Video => Medium::Video,
+        };
+        Attachment { medium, key, name }
+    }
+}
+
+impl From<Attachment> for wire::Attachment {
+    fn from(Attachment { medium, key, name }: Attachment) -> wire::Attachment {
+        let medium = match medium {
+            Medium::Image => wire::Medium::Image,
+            Medium::File => wire::Medium::File,
+            Medium::Audio => wire::Medium::Audio,
+            Medium::Video => wire::Medium::Video,
+        };
+        wire::Attachment { medium, key, name }
     }
 }
 
@@ -189,9 +237,9 @@ impl From<wire::Error> for Error {
         match error {
             wire::Error::Refused(cause) => Error::Refused(cause),
             wire::Error::Unknown(cause) => Error::Unknown(cause),
-            wire::Error::Later { cause, wait } => Error::Later(Delay {
+            wire::Error::Later { cause, wait, out_of_quota } => Error::Later(Delay {
                 cause,
-                out_of_quota: false,
+                out_of_quota,
                 wait_ms: wait.and_then(|wait| wait.as_millis().try_into().ok()),
             }),
         }

@@ -70,7 +70,10 @@ impl Chats {
 impl Message {
     /// The `event` of `im.message.receive_v1`.
     pub fn as_event(&self) -> Value {
-        let mut message = self.common(|id| json!({ "open_id": id }));
+        let mut message = self.common(|Mention { key, id, name }| {
+            let kind = if id.starts_with(BOT) { "bot" } else { "user" };
+            json!({ "key": key, "id": { "open_id": id }, "name": name, "mentioned_type": kind })
+        });
         message["chat_type"] = json!(self.chat_type);
         message["message_type"] = json!(self.kind);
         message["content"] = json!(self.content);
@@ -87,7 +90,10 @@ impl Message {
 
     /// An item of a history page, and the answer to a send.
     pub fn as_item(&self) -> Value {
-        let mut item = self.common(|id| id.into());
+        let mut item = self.common(|Mention { key, id, name }| match id.as_str() {
+            BOT => json!({ "key": key, "id": APP_ID, "id_type": "app_id", "name": name }),
+            _ => json!({ "key": key, "id": id, "id_type": "open_id", "name": name }),
+        });
         item["msg_type"] = json!(self.kind);
         item["body"] = json!({ "content": if self.deleted { "This message was recalled" } else { &self.content } });
         item["deleted"] = json!(self.deleted);
@@ -98,7 +104,7 @@ impl Message {
         item
     }
 
-    fn common(&self, mention_id: fn(&str) -> Value) -> Value {
+    fn common(&self, mention: fn(&Mention) -> Value) -> Value {
         let created = self.created_ms.to_string();
         let mut fields = json!({ "message_id": self.id, "chat_id": self.chat, "create_time": created });
         if let Some(parent) = &self.parent {
@@ -109,8 +115,7 @@ impl Message {
             fields["thread_id"] = json!(thread);
         }
         if !self.mentions.is_empty() {
-            let entry = |Mention { key, id, name }: &Mention| json!({ "key": key, "id": mention_id(id), "name": name });
-            fields["mentions"] = self.mentions.iter().map(entry).collect();
+            fields["mentions"] = self.mentions.iter().map(mention).collect();
         }
         fields
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::api::Refusal;
 use super::faults::Faults;
@@ -20,6 +20,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 static RICH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)!\[[^\]]*\]\([^)]*\)|</?(a|font|img|link|person|text_tag|local_datetime)(\s[^>]*)?>")
 });
+static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[([^\]]*)\]\(([^)]*)\)"));
 static ENTITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"&#(\d+);"));
 static TABLE_RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *\|? *:?-+:? *(\| *:?-+:? *)+\|? *$"));
 
@@ -52,6 +53,29 @@ pub fn show(msg_type: &str, content: &str, faults: &Faults) -> Result<(Value, Sh
         _ => return Err(Refusal::bad_parameter(format!("msg_type {msg_type:?} is not simulated"))),
     }
     Ok((parsed.unwrap_or_default(), shown))
+}
+
+/// The content as history gives it: a file has its name, and a post is flat, with other nodes in place of Markdown.
+pub fn read_back(msg_type: &str, content: &Value, file: Option<&Value>) -> Value {
+    let post = content.get("zh_cn").unwrap_or(&content["en_us"]);
+    let rows = post["content"].as_array().into_iter().flatten().flat_map(|row| match row[0]["text"].as_str() {
+        Some(markdown) if row[0]["tag"] == "md" => markdown.lines().map(nodes_of_markdown).collect(),
+        _ => vec![row.clone()],
+    });
+    match (msg_type, file) {
+        ("post", _) => {
+            json!({ "title": post["title"].as_str().unwrap_or_default(), "content": Value::from_iter(rows) })
+        }
+        (_, Some(file)) => json!({ "file_key": content["file_key"], "file_name": file["name"] }),
+        _ => content.clone(),
+    }
+}
+
+fn nodes_of_markdown(line: &str) -> Value {
+    let text = |source: &str| json!({ "tag": "text", "text": source.replace("**", "") });
+    let links = LINK.captures_iter(line).map(|link| Some(json!({ "tag": "a", "text": link[1], "href": link[2] })));
+    let pieces = LINK.split(line).zip(links.chain([None]));
+    pieces.flat_map(|(before, link)| [text(before)].into_iter().chain(link)).collect()
 }
 
 impl Shown {

@@ -20,6 +20,12 @@ pub struct Params {
     sort_type: Option<Order>,
     page_size: Option<usize>,
     page_token: Option<String>,
+    card_msg_content_type: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Shape {
+    card_msg_content_type: Option<String>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -67,22 +73,39 @@ pub async fn list(
     if params.sort_type == Some(Order::ByCreateTimeDesc) {
         found.reverse();
     }
-    let items: Value = found.iter().skip(skip).take(size).map(|message| message.as_item()).collect();
+    let items: Value =
+        found.iter().skip(skip).take(size).map(|message| item(message, &params.card_msg_content_type)).collect();
     let next = skip.saturating_add(size);
     let has_more = empty || next < found.len();
     let token = if has_more { format!("{}/{next}", super::fresh_id("page+")) } else { String::new() };
     Ok(success(json!({ "has_more": has_more, "page_token": token, "items": items })))
 }
 
-pub async fn one(State(feishu): State<Feishu>, Path(id): Path<String>) -> Result<Response, Refusal> {
+pub async fn one(
+    State(feishu): State<Feishu>,
+    Path(id): Path<String>,
+    Query(shape): Query<Shape>,
+) -> Result<Response, Refusal> {
     let tenant = feishu.lock();
     let message = tenant.chats.find(&id).ok_or(Refusal::bad_parameter("no such message"))?;
-    let mut items = vec![message.as_item()];
+    let mut items = vec![item(message, &shape.card_msg_content_type)];
     for (holder, child) in message.descendants() {
-        items.push(child.as_item());
-        items.last_mut().expect("it has just been added")["upper_message_id"] = json!(holder);
+        let mut child = item(child, &shape.card_msg_content_type);
+        child["upper_message_id"] = json!(holder);
+        items.push(child);
     }
     Ok(success(json!({ "items": items })))
+}
+
+/// A card of schema 2.0 is shown only to one who asks for cards as they were sent.
+fn item(message: &Message, cards: &Option<String>) -> Value {
+    let mut item = message.as_item();
+    let is_new_card = serde_json::from_str::<Value>(&message.content).is_ok_and(|card| card["schema"] == "2.0");
+    if is_new_card && cards.as_deref() != Some("user_card_content") {
+        let stand_in = json!({ "elements": [[{ "tag": "text", "text": "请升级至最新版本客户端，以查看内容" }]] });
+        item["body"]["content"] = json!(stand_in.to_string());
+    }
+    item
 }
 
 /// Tokens hold `+` and `/`, as Feishu's do, so a client that does not encode them is found out.

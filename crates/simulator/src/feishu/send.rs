@@ -157,7 +157,7 @@ impl Tenant {
             id: fresh_id("om_"),
             chat: chat.clone(),
             kind: draft.msg_type.clone(),
-            content: draft.content.clone(),
+            content: content::read_back(&draft.msg_type, &content, file.as_ref()).to_string(),
             created_ms: now,
             parent: parent.clone(),
             thread,
