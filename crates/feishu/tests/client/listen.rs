@@ -14,6 +14,9 @@ async fn a_message_arrives_whole_however_it_is_split() {
             id: world.write(json!({ "text": text, "parent_id": "om_digest" })).await,
             chat: OWNER_CHAT.into(),
             direct: true,
+            mentions_bot: false,
+            attachments: Vec::new(),
+            thread: None,
             sender: Some(OWNER.into()),
             kind: "text".into(),
             text: text.clone(),
@@ -178,4 +181,24 @@ async fn dropping_the_listener_closes_the_connection() {
     assert_eq!(world.report().await["connections"], 1);
     listener.task.abort();
     world.until(|report| report["connections"] == 0).await;
+}
+
+#[tokio::test]
+async fn a_burst_is_handed_over_once_and_in_order() {
+    let (world, mut listener) = World::online(json!({ "ack_timeout_ms": 60_000 })).await;
+    let pushed = world.post("burst", json!({ "count": 1000 })).await;
+    for id in pushed["message_ids"].as_array().unwrap() {
+        assert_eq!(listener.store().await.id, *id);
+    }
+    assert_eq!(world.acks(1000).await, json!(vec![200; 1000]));
+    assert!(!listener.has_news());
+}
+
+#[tokio::test]
+async fn a_rival_client_shows_in_the_count_of_connections() {
+    let (world, _listener) = World::online(json!({})).await;
+    assert_eq!(world.client.connections().await, Ok(1));
+    let mut rival = Listener::start(&world.client).await;
+    rival.until_online().await;
+    assert_eq!(world.client.connections().await, Ok(2));
 }

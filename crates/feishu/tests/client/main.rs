@@ -1,7 +1,10 @@
 //! The client against the simulator, fault by fault.
 
+mod documents;
+mod files;
 mod listen;
 mod proxy;
+mod replies;
 mod rest;
 mod support;
 mod texts;

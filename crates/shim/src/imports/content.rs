@@ -7,14 +7,16 @@ use pa24_content::{Extractor, Transcriber};
 
 use super::causes;
 use crate::engine::Call;
-use crate::home::{Home, fingerprint, make_private};
+use crate::home::{fingerprint, make_private};
 use crate::variable;
 use crate::wit::content::{Extract, Host};
 
 impl Host for Call {
     async fn text_of(&mut self, path: String, most: u32) -> wasmtime::Result<Result<Extract, String>> {
         self.before_network()?;
-        let read = async { Extractor::this_program()?.text_of(&locate(&self.shim.home, &path)?, most as usize).await };
+        let read = async {
+            Extractor::this_program()?.text_of(&locate(&self.shim.home.workspace, &path)?, most as usize).await
+        };
         Ok(read.await.map(|pa24_content::Extract { text, cut }| Extract { text, cut }).map_err(causes))
     }
 
@@ -24,7 +26,7 @@ impl Host for Call {
             let folder = self.shim.home.state.join("images");
             make_private(&folder)?;
             let to = folder.join(format!("{}.jpg", fingerprint(path.as_bytes())));
-            Extractor::this_program()?.shrink(&locate(&self.shim.home, &path)?, &to).await?;
+            Extractor::this_program()?.shrink(&locate(&self.shim.home.workspace, &path)?, &to).await?;
             anyhow::Ok(to.display().to_string())
         };
         Ok(shrink.await.map_err(causes))
@@ -35,14 +37,14 @@ impl Host for Call {
         let Some(url) = variable("PA24_TRANSCRIBE_URL") else { return Ok(None) };
         let model = variable("PA24_TRANSCRIBE_MODEL").unwrap_or_else(|| "whisper-1".into());
         let transcriber = Transcriber { url, model, key: variable("PA24_TRANSCRIBE_KEY") };
-        let heard = async { transcriber.transcribe(&locate(&self.shim.home, &path)?).await };
+        let heard = async { transcriber.transcribe(&locate(&self.shim.home.workspace, &path)?).await };
         Ok(Some(heard.await.map_err(causes)))
     }
 }
 
 /// The full path of a file in the workspace, which need not exist yet. No link on the way may lead out.
-pub(super) fn locate(home: &Home, relative: &str) -> Result<PathBuf> {
-    let workspace = home.workspace.canonicalize().context("The workspace is gone. Restart the assistant")?;
+pub(super) fn locate(workspace: &Path, relative: &str) -> Result<PathBuf> {
+    let workspace = workspace.canonicalize().context("The workspace is gone. Restart the assistant")?;
     let path = workspace.join(relative);
     let descends = Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)));
     let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok());
@@ -69,13 +71,12 @@ mod tests {
         for (link, target) in [("out", ".."), ("dangling", "../missing"), ("alias", "real")] {
             symlink(target, workspace.join(link)).unwrap();
         }
-        let home = Home { state: root.path().into(), sockets: root.path().into(), workspace: workspace.clone() };
         for inside in ["a.pdf", "new/folder/报告.pdf", "alias/a.pdf"] {
-            assert_eq!(locate(&home, inside).unwrap(), workspace.join(inside));
+            assert_eq!(locate(&workspace, inside).unwrap(), workspace.join(inside));
         }
         let absolute = root.path().join("a.pdf").display().to_string();
         for outside in ["", "../a.pdf", "new/../../a.pdf", &absolute, "out/a.pdf", "out/new/a.pdf", "dangling"] {
-            assert!(locate(&home, outside).is_err(), "{outside}");
+            assert!(locate(&workspace, outside).is_err(), "{outside}");
         }
     }
 }

@@ -135,7 +135,7 @@ impl Host for Call {
     }
 
     async fn download(&mut self, message: String, attachment: Attachment, path: String, most: u64) -> Outcome<u64> {
-        let path = super::content::locate(&self.shim.home, &path);
+        let path = super::content::locate(&self.shim.home.workspace, &path);
         self.with_client(|client| async move {
             let path = path.map_err(|error| wire::Error::Refused(super::causes(error)))?;
             client.download(&message, &attachment.into(), &path, most).await
