@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use crate::variable;
@@ -13,6 +13,8 @@ use crate::variable;
 /// Leaves room for PostgreSQL's socket name within the 103 bytes that macOS allows a socket's path.
 const LONGEST_SOCKET_FOLDER: usize = 80;
 const BINDING: &str = "workspace.path";
+/// Held by the service, from before it has the main lock, so that no other server starts in between.
+const SERVICE_LOCK: &str = "service.lock";
 
 pub struct Home {
     pub state: PathBuf,
@@ -24,11 +26,7 @@ pub struct Home {
 impl Home {
     /// Creates nothing.
     pub fn find() -> Result<Home> {
-        let dsh = match variable("DSH_HOME") {
-            Some(path) => absolute(&path)?,
-            None => absolute("~/.dsh")?,
-        };
-        let state = resolved(&dsh.join("24pa"));
+        let state = resolved(&dsh_home()?.join("24pa"));
         let workspace = match fs::read_to_string(state.join(BINDING)) {
             Ok(bound) => bound.trim().into(),
             Err(_) => asked_workspace()?.unwrap_or_else(|| state.join("workspace")),
@@ -45,19 +43,34 @@ impl Home {
         self.sockets.join("pa24.sock")
     }
 
-    /// Makes the folders, takes the lock and binds the workspace. The lock lasts as long as the file is open.
-    pub fn claim(&self) -> Result<File> {
+    /// Whether DSH_HOME is the usual one.
+    pub fn is_default(&self) -> bool {
+        absolute("~/.dsh/24pa").is_ok_and(|usual| resolved(&usual) == self.state)
+    }
+
+    /// Takes the service's lock, unless it is held.
+    pub fn reserve(&self) -> Result<Option<File>> {
+        self.try_lock(SERVICE_LOCK, File::try_lock)
+    }
+
+    pub fn is_reserved(&self) -> Result<bool> {
+        Ok(self.try_lock(SERVICE_LOCK, File::try_lock_shared)?.is_none())
+    }
+
+    /// A lock lasts as long as its file is open.
+    fn try_lock(&self, name: &str, take: fn(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
         make_private(&self.state)?;
-        let lock = File::create(self.state.join("lock")).context("cannot open the state folder's lock")?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => bail!(
-                "another pa24 is already running and holds the lock on {}. Use that one (`pa24 status`), \
-                 stop it, or set another DSH_HOME",
-                self.state.display()
-            ),
-            Err(TryLockError::Error(error)) => return Err(error).context("cannot take the state folder's lock"),
+        let lock = File::create(self.state.join(name)).context("cannot open the state folder's lock")?;
+        match take(&lock) {
+            Ok(()) => Ok(Some(lock)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).context("cannot take the state folder's lock"),
         }
+    }
+
+    /// Makes the folders, takes the lock and binds the workspace. None if another server has the lock.
+    pub fn claim(&self) -> Result<Option<File>> {
+        let Some(lock) = self.try_lock("lock", File::try_lock)? else { return Ok(None) };
         make_private(&self.sockets)?;
         self.check_sockets()?;
         fs::create_dir_all(&self.workspace)
@@ -65,7 +78,7 @@ impl Home {
         if asked_workspace()?.is_some() && !self.state.join(BINDING).exists() {
             replace(&self.state.join(BINDING), self.workspace.as_os_str().as_encoded_bytes())?;
         }
-        Ok(lock)
+        Ok(Some(lock))
     }
 
     /// Whoever reaches the sockets commands the assistant and the ledger, so the folder must be ours alone.
@@ -90,6 +103,10 @@ impl Home {
             self.state.join(BINDING).display()
         ))
     }
+}
+
+pub fn dsh_home() -> Result<PathBuf> {
+    absolute(variable("DSH_HOME").as_deref().unwrap_or("~/.dsh"))
 }
 
 /// Replaces a file by renaming, so that neither a reader nor a crash sees half of it. The new file has mode 0600.
@@ -118,7 +135,7 @@ fn asked_workspace() -> Result<Option<PathBuf>> {
     variable("PA24_WORKSPACE").map(|path| absolute(&path)).transpose()
 }
 
-fn absolute(path: &str) -> Result<PathBuf> {
+pub fn absolute(path: &str) -> Result<PathBuf> {
     match Path::new(path).strip_prefix("~") {
         Ok(rest) => Ok(std::env::home_dir().context("this user has no home folder; set DSH_HOME")?.join(rest)),
         Err(_) => Ok(std::path::absolute(path)?),

@@ -1,11 +1,15 @@
 //! `pa24 serve`: takes the lock, opens the ledger, and runs until told to stop.
 
+use std::fs::File;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use pa24_postgres::Server;
+use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
 
 use crate::engine::{Artifact, Shim, export};
 use crate::home::Home;
@@ -15,10 +19,28 @@ use crate::{log, socket, variable};
 
 /// How long sends in flight get to record their receipts. dsh allows a plugin 5 s in all.
 const GRACE: Duration = Duration::from_secs(2);
+/// How long the service waits for another server to hand over.
+const HAND_OVER: Duration = Duration::from_secs(60);
 
-pub async fn serve(artifact: &Artifact, home: Home, clock: Clock, until_stdin_closes: bool) -> Result<()> {
-    let told_to_stop = stop_signal(until_stdin_closes)?;
-    let _lock = home.claim()?;
+static IS_SERVICE: AtomicBool = AtomicBool::new(false);
+static HANDING_OVER: Notify = Notify::const_new();
+
+#[derive(clap::Args)]
+pub struct Manner {
+    #[arg(long, hide = true)]
+    until_stdin_closes: bool,
+    /// Takes over from any other server, and keeps others from starting
+    #[arg(long, hide = true)]
+    service: bool,
+}
+
+pub async fn serve(artifact: &Artifact, home: Home, clock: Clock, manner: Manner) -> Result<()> {
+    let mut told_to_stop = std::pin::pin!(stop_signal(manner.until_stdin_closes)?);
+    let _locks = tokio::select! {
+        biased;
+        locks = lock(&home, manner.service) => locks?,
+        () = &mut told_to_stop => return Ok(()),
+    };
     let shim = Shim::new(artifact, home, clock)?;
     shim.webhook.open()?;
     let wiring = export!(shim.call_configure(true)).await.map_err(Failure::into_error)?;
@@ -34,6 +56,54 @@ pub async fn serve(artifact: &Artifact, home: Home, clock: Clock, until_stdin_cl
     let _ = tokio::time::timeout(GRACE, shim.timer.quiet()).await;
     server.stop().await;
     outcome
+}
+
+async fn lock(home: &Home, service: bool) -> Result<Vec<File>> {
+    IS_SERVICE.store(service, Ordering::Relaxed);
+    let locks = match service {
+        true => tokio::time::timeout(HAND_OVER, take_over(home)).await.ok().transpose()?,
+        false if home.is_reserved()? => None,
+        false => home.claim()?.map(|lock| vec![lock]),
+    };
+    locks.with_context(|| {
+        format!(
+            "another pa24 is already running and holds the lock on {}. Use that one (`pa24 status`), stop it, or set \
+             another DSH_HOME",
+            home.state.display()
+        )
+    })
+}
+
+async fn take_over(home: &Home) -> Result<Vec<File>> {
+    let mut locks = Vec::new();
+    loop {
+        if locks.is_empty() {
+            locks.extend(home.reserve()?);
+        }
+        if !locks.is_empty() {
+            if let Some(lock) = home.claim()? {
+                locks.push(lock);
+                return Ok(locks);
+            }
+            // It may be starting or stopping, and then does not answer.
+            if let Ok(server) = socket::connect(home).await {
+                let _ = server.request("hand_over", json!({})).await;
+            }
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+pub fn is_service() -> bool {
+    IS_SERVICE.load(Ordering::Relaxed)
+}
+
+/// Stops this server, if the service is waiting for its lock.
+pub fn hand_over(home: &Home) -> Result<()> {
+    anyhow::ensure!(!is_service() && home.is_reserved()?, "no service is waiting to take over");
+    log("handing over to the service");
+    HANDING_OVER.notify_one();
+    Ok(())
 }
 
 async fn run(shim: &Arc<Shim>, told_to_stop: impl Future<Output = ()>) -> Result<()> {
@@ -57,6 +127,7 @@ fn stop_signal(until_stdin_closes: bool) -> Result<impl Future<Output = ()>> {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
+            () = HANDING_OVER.notified() => {}
             _ = tokio::io::copy(&mut input, &mut nowhere), if until_stdin_closes => {}
         }
     })

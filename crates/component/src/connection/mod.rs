@@ -1,40 +1,75 @@
-use jiff::Timestamp;
+//! Connecting Feishu: one staged flow, behind `pa24_connection` and `pa24 setup feishu`.
+//!
+//! A check only records what is wished and waits for the lane. The lane alone acts, so nothing is made twice.
 
-use crate::context::Context;
+mod actions;
+mod app;
+mod check;
+mod consent;
+mod flow;
+mod inspection;
+mod invitation;
+mod needs;
+mod owner;
+mod progress;
+mod proofs;
+mod step;
+mod storage;
+
+use jiff::Timestamp;
+use serde_json::json;
+
+pub use actions::ACTIONS;
+pub use proofs::press;
+
+use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::health::Report;
-use crate::wit::api::Failure;
-use crate::wit::feishu::{Message, Press};
+use crate::wit::account::{self, Consent};
+use crate::wit::feishu::{self, Message};
+use crate::wit::schedule::Lane;
+use progress::Progress;
 
 /// At each start, in the transaction that opens the ledger.
 pub fn open(_cx: &Context) -> Result<()> {
+    context::wake(Lane::Setup, AT_ONCE);
     Ok(())
 }
 
 /// This capability's lane.
-pub fn work(_cx: &Context) -> Result<Option<Timestamp>> {
-    Ok(None)
+pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
+    let progress = Progress::load()?;
+    crate::ledger::commit()?;
+    let renewal = consent::keep_alive(cx)?;
+    let next = if progress.is_under_way() { flow::pass(progress)? } else { None };
+    Ok(next.into_iter().chain(renewal).min())
 }
-
-/// Anyone's press, once it is stored and known to be new. Gives the card callback's answer if the button is ours.
-pub fn press(_cx: &Context, _press: &Press) -> Result<Option<String>> {
-    Ok(None)
-}
-
-pub fn health(_cx: &Context, _report: &mut Report) -> Result<()> {
-    Ok(())
-}
-
-impl crate::wit::setup::Guest for crate::api::Assistant {
-    fn placeholder() -> Result<(), Failure> {
-        crate::api::run(|_| Ok(()))
-    }
-}
-
-pub const ACTIONS: &[crate::tools::Declared] = &[];
 
 /// Sees anyone's message as it is received, in the same transaction. True if set-up has used it, so that it is
 /// stored without its text and starts nothing else. Also called for a repeated push.
-pub fn claims(_cx: &Context, _message: &Message) -> Result<bool> {
-    Ok(false)
+pub fn claims(cx: &Context, message: &Message) -> Result<bool> {
+    if !message.direct {
+        return Ok(false);
+    }
+    let progress = Progress::load()?;
+    Ok(owner::takes_code(cx, &progress, message)? || proofs::takes_message(cx, &progress, message)?)
+}
+
+pub fn health(cx: &Context, report: &mut Report) -> Result<()> {
+    let consent = cx.settings().login().map_or(Consent::Missing, |login| account::consent_of(&login));
+    if let Some(step) = Progress::load()?.step {
+        let (stage, consent) = (step.stage.word(), consent::word(&consent));
+        report.add("setup", json!({ "stage": stage, "consent": consent }), format!("{stage}; your consent is {consent}"));
+    }
+    if let Consent::Lapsed(lapse) = consent {
+        report.problems.push(consent::lapse_notice(&lapse.cause, crate::text::Lang::En));
+    }
+    Ok(())
+}
+
+/// Drops the connection and makes it again, under whichever app is now in use.
+fn reconnect(cx: &Context) {
+    feishu::connect(None);
+    feishu::connect(cx.settings().login().as_ref());
+    [Lane::Feishu, Lane::Setup].into_iter().for_each(|lane| context::wake(lane, AT_ONCE));
 }

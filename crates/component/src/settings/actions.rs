@@ -5,15 +5,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Reading;
-use crate::context::{AT_ONCE, Context, wake};
+use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::roles::Role;
 use crate::text::say;
 use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
 use crate::wit::host::{self, Folder};
-use crate::wit::schedule::Lane;
-use crate::wit::{agents, feishu};
-use crate::{ledger, reminders, sessions};
+use crate::reminders;
 
 pub const ACTIONS: &[Declared] = &[declare::<Read>(), declare::<Reload>()];
 
@@ -70,11 +68,7 @@ impl Action for Reload {
 
         let cx = Context::new(reading.effective.clone());
         reminders::follow_workdays(&cx)?;
-        cx.effective.save()?;
-        ledger::commit()?;
-        feishu::connect(cx.settings().login().as_ref());
-        agents::publish(&sessions::manifest(&cx.effective));
-        [Lane::Feishu, Lane::Agents, Lane::Projects, Lane::Setup].into_iter().for_each(|lane| wake(lane, AT_ONCE));
+        super::put_into_effect(&cx)?;
 
         let mut receipt = say!(call.lang(""), "工作区已重新加载。", "The workspace is reloaded.");
         if cx.settings().pg_dsn_env != call.cx.settings().pg_dsn_env {

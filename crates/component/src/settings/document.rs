@@ -64,6 +64,13 @@ pub fn parse(source: &str) -> Result<Document, String> {
     Ok(Document { rules: rules.trim().into(), settings })
 }
 
+/// Where the first `json` block is in a text as it was read, fences included.
+pub fn block_in(source: &str) -> Option<Range<usize>> {
+    // Every offset stays as it is.
+    let source = source.replace("\r\n", " \n").replace('\r', "\n");
+    scan(&source).0.into_iter().next().map(|block| block.whole)
+}
+
 /// The `json` blocks, and the comments, which are for people only.
 fn scan(source: &str) -> (Vec<Block>, Vec<Range<usize>>) {
     let (mut blocks, mut comments) = (Vec::<Block>::new(), Vec::new());

@@ -78,12 +78,17 @@ impl Settings {
 
     /// None in `demo` mode, where nothing goes to Feishu.
     pub fn login(&self) -> Option<Login> {
-        let login = || Login {
+        (self.mode == Mode::Feishu).then(|| self.intended_login())
+    }
+
+    /// Whatever the mode.
+    pub fn intended_login(&self) -> Login {
+        let profile = self.lark_profile.as_deref().map(str::trim).filter(|name| !name.is_empty());
+        Login {
             app_id_env: self.app_id_env.0.clone(),
             app_secret_env: self.app_secret_env.0.clone(),
-            profile: String::new(),
-        };
-        (self.mode == Mode::Feishu).then(login)
+            profile: profile.unwrap_or("default").into(),
+        }
     }
 
     /// The owner's open id, if they can be reached in Feishu.

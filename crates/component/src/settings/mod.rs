@@ -4,16 +4,22 @@
 
 mod actions;
 mod document;
+mod edit;
 mod keys;
 
 use pa24_time::Workdays;
 use serde::{Deserialize, Serialize};
 
 pub use actions::ACTIONS;
+pub use edit::write;
 pub use keys::{Mode, Settings};
 
+use crate::context::{AT_ONCE, Context, wake};
 use crate::error::{Error, Result};
 use crate::wit::host::{self, Folder};
+use crate::wit::schedule::Lane;
+use crate::wit::{agents, feishu};
+use crate::{ledger, sessions};
 
 const AGENTS: &str = "AGENTS.md";
 const WORKDAYS: &str = "workdays.txt";
@@ -59,6 +65,16 @@ impl Effective {
         }
         format!("{}\n\n```json\n{:#}\n```\n", self.rules, serde_json::json!(self.settings))
     }
+}
+
+/// Saves what a context holds, commits, and has everything follow it.
+fn put_into_effect(cx: &Context) -> Result<()> {
+    cx.effective.save()?;
+    ledger::commit()?;
+    feishu::connect(cx.settings().login().as_ref());
+    agents::publish(&sessions::manifest(&cx.effective));
+    [Lane::Feishu, Lane::Agents, Lane::Projects, Lane::Setup].into_iter().for_each(|lane| wake(lane, AT_ONCE));
+    Ok(())
 }
 
 /// The workspace's files as they are now, laid over what is in effect.
@@ -138,6 +154,11 @@ fn hold_back(asked: &mut Settings, current: &Settings) -> Vec<String> {
             changes.push(format!("{key}: {} → {}", current.0, asked.0));
             *asked = current.clone();
         }
+    }
+    let profiles = [current, asked].map(|settings| settings.intended_login().profile);
+    if profiles[0] != profiles[1] {
+        changes.push(format!("larkProfile: {}", profiles.join(" → ")));
+        asked.lark_profile.clone_from(&current.lark_profile);
     }
     if asked.project_preset != current.project_preset {
         changes.push(format!("projectPreset: {} → {}", current.project_preset, asked.project_preset));

@@ -71,7 +71,11 @@ async fn database(shim: &Shim, dsn_env: &str) -> Result<String, String> {
 }
 
 async fn feishu(shim: &Shim, login: Option<Login>) -> Result<String, String> {
-    let Some(login) = login else { return Ok(r#"not used; "mode": "feishu" in AGENTS.md turns it on"#.into()) };
+    let Some(login) = login else { return Ok("not used; `pa24 setup feishu` turns it on".into()) };
+    // An app that dsh keeps is known only to the server, whose health is read below.
+    if account::app(shim, &login).is_err() && call::health(&shim.home).await.is_ok() {
+        return Ok("no app is set here; the server's own connection is under health".into());
+    }
     account::client(shim, &login)?.check().await.map_err(|error| error.to_string())?;
     Ok("the app's id and secret are accepted".into())
 }

@@ -2,6 +2,8 @@
 
 mod call;
 mod doctor;
+mod service;
+mod setup;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -15,6 +17,8 @@ use serde_json::{Value, json};
 
 use crate::engine::{Artifact, Shim, export};
 use crate::home::Home;
+use crate::imports::account::variables;
+use crate::serve::Manner;
 use crate::timer::Clock;
 use crate::wit::api::Failure;
 
@@ -33,11 +37,19 @@ struct Cli {
 enum Command {
     /// Run the assistant in the foreground until SIGTERM
     Serve {
+        #[command(flatten)]
+        manner: Manner,
+        /// Stands for DSH_HOME where a service cannot be given variables
         #[arg(long, hide = true)]
-        until_stdin_closes: bool,
+        dsh_home: Option<PathBuf>,
         #[arg(long, hide = true)]
         manual_clock: Option<Timestamp>,
     },
+    /// Connect the assistant to a platform, step by step
+    #[command(subcommand)]
+    Setup(setup::Platform),
+    /// Keep the assistant running while dsh is closed
+    Service(service::Request),
     /// Show the assistant's health; exits 0 only when it is serving
     Status,
     /// Check everything and give next steps
@@ -101,7 +113,26 @@ struct When {
 
 /// Runs the command line around a component.
 pub fn main(component: &'static [u8]) -> ExitCode {
-    let cli = Cli::parse();
+    match start(Cli::parse(), component) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            crate::log(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn start(cli: Cli, component: &'static [u8]) -> Result<()> {
+    if let Command::Serve { dsh_home: Some(folder), .. } = &cli.command {
+        // SAFETY: no other thread has been started.
+        unsafe { std::env::set_var("DSH_HOME", folder) };
+    }
+    if matches!(cli.command, Command::Serve { .. } | Command::Doctor) {
+        for (name, value) in variables::unset_but_kept(&Home::find()?)? {
+            // SAFETY: as above.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
     #[expect(deprecated, reason = "rustls prefers aws-lc for its post-quantum key exchange; ring is far lighter")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut runtime = match cli.command {
@@ -112,21 +143,17 @@ pub fn main(component: &'static [u8]) -> ExitCode {
     let outcome = runtime.block_on(run(cli, component));
     // A read of standard input cannot be cancelled, so it is not waited for.
     runtime.shutdown_background();
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            crate::log(format_args!("{error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    outcome
 }
 
 async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()> {
     match command {
-        Command::Serve { until_stdin_closes, manual_clock } => {
+        Command::Serve { manner, manual_clock, .. } => {
             let clock = manual_clock.map_or(Clock::System, Clock::manual);
-            crate::serve::serve(&Artifact::new(component)?, Home::find()?, clock, until_stdin_closes).await
+            crate::serve::serve(&Artifact::new(component)?, Home::find()?, clock, manner).await
         }
+        Command::Setup(setup::Platform::Feishu(options)) => setup::feishu(without_server(component)?, options, json).await,
+        Command::Service(request) => service::run(&without_server(component)?, request, json).await,
         Command::Status => report(&call::health(&Home::find()?).await?, "summary", json),
         Command::Doctor => doctor::doctor(without_server(component)?, json).await,
         Command::Tools { role } => tools(without_server(component)?, &role, json).await,

@@ -1,4 +1,4 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
@@ -29,7 +29,12 @@ impl Host for Call {
     }
 
     fn write(&mut self, folder: Folder, name: String, text: String) -> Result<(), String> {
-        home::replace(&self.folder(folder).join(name), text.as_bytes()).map_err(causes)
+        let path = self.folder(folder).join(name);
+        match folder {
+            Folder::Workspace if path.exists() => rewrite(&path, &text),
+            _ => home::replace(&path, text.as_bytes()),
+        }
+        .map_err(causes)
     }
 
     fn database(&mut self) -> String {
@@ -47,6 +52,21 @@ impl Host for Call {
     fn panicked(&mut self, message: String) {
         self.panic = Some(message);
     }
+}
+
+/// A file of the owner's keeps its encoding, its permissions and any link that leads to it.
+fn rewrite(path: &Path, text: &str) -> anyhow::Result<()> {
+    let path = path.canonicalize()?;
+    let (old, permissions) = (fs::read(&path)?, fs::metadata(&path)?.permissions());
+    let marked = format!("\u{feff}{text}");
+    let bytes = match old[..] {
+        [0xff, 0xfe, ..] => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        [0xef, 0xbb, 0xbf, ..] => marked.into_bytes(),
+        _ => text.as_bytes().to_vec(),
+    };
+    home::replace(&path, &bytes)?;
+    Ok(fs::set_permissions(&path, permissions)?)
 }
 
 impl Call {

@@ -7,11 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Peer;
-use crate::VERSION;
 use crate::engine::{Shim, export};
+use crate::imports::account::{self, Credentials, StoredApp, variables};
 use crate::imports::agents::Dsh;
 use crate::imports::projects;
 use crate::wit::api::{Caller, Failure, TurnEnd};
+use crate::{VERSION, serve};
 
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "params", rename_all = "snake_case")]
@@ -19,11 +20,22 @@ enum Method {
     Call { tool: String, arguments: String, caller: Caller },
     Say { line: String },
     Review { session: String, reply: String, call_ids: Vec<String>, again: bool },
-    Attach { version: String, live: Vec<String> },
+    Attach { version: String, live: Vec<String>, credentials: Option<Credentials> },
+    Credentials { values: Credentials },
+    SetupCheck { arguments: String, app: Option<StoredApp>, english: bool },
+    SetupLook {},
+    KeepVariables {},
+    HandOver {},
     TurnContext { session: String },
     TurnEnded(TurnEnd),
     Stats {},
     Clock { to: Timestamp, jump: Option<bool> },
+}
+
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Failure {
+        Failure::Refused(format!("{error:#}"))
+    }
 }
 
 pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: Value) -> Result<Value, Failure> {
@@ -45,10 +57,28 @@ pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: 
                  plugin's package"
             )));
         }
-        Method::Attach { live, .. } => json!(Dsh::attach(shim, peer, &live).await?),
+        Method::Attach { live, credentials, .. } => {
+            let manifest = Dsh::attach(shim, peer, &live).await?;
+            shim.account.trust(peer);
+            // dsh is of use without Feishu, so this does not fail the attachment.
+            if let Err(failure) = account::take_credentials(shim, peer, credentials.unwrap_or_default()).await {
+                crate::log(failure.message());
+            }
+            json!(manifest)
+        }
+        Method::Credentials { values } => json!(account::take_credentials(shim, peer, values).await?),
+        Method::SetupCheck { arguments, app, english } => {
+            let by_hand = app.map(|app| shim.account.propose(app)).is_some();
+            json!(export!(pa24_assistant_setup, shim.call_check(&arguments, by_hand, english)).await?)
+        }
+        Method::SetupLook {} => json!(export!(pa24_assistant_setup, shim.call_look()).await?),
+        Method::KeepVariables {} => json!(variables::keep(shim).await?),
+        Method::HandOver {} => json!(serve::hand_over(&shim.home)?),
         Method::TurnContext { session } => json!(export!(shim.call_turn_context(&session)).await?),
         Method::TurnEnded(end) => json!(export!(shim.call_turn_ended(&end)).await?),
-        Method::Stats {} => json!({ "pid": std::process::id(), "queries": shim.database.queries() }),
+        Method::Stats {} => {
+            json!({ "pid": std::process::id(), "queries": shim.database.queries(), "service": serve::is_service() })
+        }
         Method::Clock { to, jump } => {
             let moved = shim.timer.advance(to.as_millisecond(), jump == Some(true)).await;
             json!(moved.map_err(|cause| Failure::Refused(cause.into()))?)

@@ -1,0 +1,56 @@
+//! What the app is asked for. `docs/feishu-setup.md` lists the same names.
+
+pub const NAME: &str = "24私助";
+pub const MESSAGE_EVENT: &str = "im.message.receive_v1";
+pub const CARD_CALLBACK: &str = "card.action.trigger";
+/// Without it a login lasts two hours.
+pub const OFFLINE: &str = "offline_access";
+
+/// Without these the bot neither hears nor speaks.
+pub const ESSENTIAL: &[&str] = &["im:message.p2p_msg:readonly", "im:message:send_as_bot"];
+
+const BOT_ONLY: &[&str] = &[
+    "im:message:readonly",
+    "im:message.group_at_msg:readonly",
+    "im:message.reactions:write_only",
+    "im:message.urgent",
+    "im:resource",
+    "application:application:self_manage",
+    "space:folder:create",
+    "space:document:retrieve",
+    "docs:permission.member:create",
+    "drive:file:upload",
+    "docs:document.media:upload",
+    "docx:document:create",
+    "docx:document:write_only",
+    "docx:document.block:convert",
+];
+
+/// For the bot and for the owner's login alike.
+const SHARED: &[&str] = &[
+    "docx:document:readonly",
+    "wiki:node:read",
+    "task:task:read",
+    "task:task:write",
+    "task:tasklist:read",
+    "task:tasklist:write",
+    "calendar:calendar:read",
+    "calendar:calendar.event:read",
+    "calendar:calendar.event:create",
+    "calendar:calendar.event:update",
+    "calendar:calendar.event:delete",
+    "calendar:calendar.free_busy:read",
+];
+
+pub fn tenant_scopes() -> Vec<String> {
+    [ESSENTIAL, BOT_ONLY, SHARED].concat().into_iter().map(String::from).collect()
+}
+
+pub fn user_scopes() -> Vec<String> {
+    [SHARED, &[OFFLINE]].concat().into_iter().map(String::from).collect()
+}
+
+/// `im:message` includes sending and reading.
+pub fn is_covered(scope: &str, granted: &[String]) -> bool {
+    granted.iter().any(|name| name == scope || name == "im:message" && scope.starts_with("im:message:"))
+}

@@ -1,0 +1,164 @@
+//! `pa24 setup feishu`: shows the component's staged flow in a terminal.
+
+use std::io::{IsTerminal, Write, stderr, stdin, stdout};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use qrcode::render::unicode::Dense1x2;
+use qrcode::{EcLevel, QrCode};
+use serde_json::{Value, json};
+use tokio::process::{Child, Command};
+
+use super::{print, service};
+use crate::engine::Shim;
+use crate::home::Home;
+use crate::imports::account::StoredApp;
+use crate::socket::{self, Peer};
+use crate::variable;
+use crate::wit::api::Failure;
+
+const GLANCE: Duration = Duration::from_millis(250);
+
+#[derive(clap::Subcommand)]
+pub enum Platform {
+    /// Connect Feishu or Lark, by one scan or by hand. Run it again to go on where it stopped
+    Feishu(Options),
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Use an app made by hand. Its secret is asked for, or read from standard input
+    #[arg(long, value_name = "ID")]
+    app_id: Option<String>,
+    /// The app is Lark's. A scan finds that out by itself
+    #[arg(long)]
+    lark: bool,
+    /// The app is Feishu's after all
+    #[arg(long, conflicts_with = "lark")]
+    feishu: bool,
+    /// Replace the app or the owner, or run the tests again
+    #[arg(long, value_parser = ["app", "owner", "tests"])]
+    redo: Option<String>,
+    /// Go on without a stage
+    #[arg(long, value_parser = ["inspection", "storage", "consent"])]
+    skip: Option<String>,
+}
+
+pub async fn feishu(shim: Arc<Shim>, options: Options, json: bool) -> Result<()> {
+    let lark = (options.lark || options.feishu).then_some(options.lark);
+    let app = options.app_id.map(|id| typed_app(id.trim(), lark)).transpose()?;
+    let arguments = json!({ "redo": options.redo, "skip": options.skip, "lark": lark });
+    let (server, own) = reach(&shim.home).await?;
+    let attended = !json && stdin().is_terminal();
+    let mut outcome = follow(&server, arguments, app, json, attended).await;
+    if outcome.is_ok() && attended && !service::is_serving(&shim.home).await {
+        outcome = offer_service(&shim).await;
+    }
+    if let Some(mut own) = own {
+        // This closes its input, which ends it.
+        own.wait().await?;
+    }
+    outcome
+}
+
+async fn follow(server: &Peer, arguments: Value, app: Option<StoredApp>, json: bool, attended: bool) -> Result<()> {
+    let check = |arguments: Value, app| {
+        ask(server, "setup_check", json!({ "arguments": arguments.to_string(), "app": app, "english": is_english() }))
+    };
+    let (mut step, mut shown) = (check(arguments, app).await?, Value::Null);
+    loop {
+        if step != shown {
+            if json { print(&step) } else { show(&step, &shown) }?;
+            shown = step.clone();
+        }
+        step = match step["state"].as_str() {
+            Some("done") => return Ok(()),
+            Some("waiting") => {
+                tokio::time::sleep(GLANCE).await;
+                ask(server, "setup_look", json!({})).await?
+            }
+            // Feishu's console saves long-connection mode only while we are online, so the server stays up.
+            _ if attended && prompt("处理好后按回车再检查，Ctrl-C 退出。", "Press Enter to check again, or Ctrl-C to stop.")?.is_some() => {
+                shown = Value::Null;
+                check(json!({}), None).await?
+            }
+            _ => bail!("set-up stopped: {}", step["nextSteps"][0].as_str().unwrap_or_default()),
+        };
+    }
+}
+
+async fn ask(server: &Peer, method: &str, params: Value) -> Result<Value> {
+    let answer = server.request(method, params).await.map_err(|failure| match failure {
+        Failure::Unavailable(cause) => anyhow::anyhow!("{cause}. Run `pa24 setup feishu` to go on where it stopped"),
+        refused => refused.into_error(),
+    })?;
+    Ok(serde_json::from_str(answer.as_str().unwrap_or_default())?)
+}
+
+fn show(step: &Value, before: &Value) -> Result<()> {
+    let lines = |step: &Value, name: &str| step[name].as_array().cloned().unwrap_or_default();
+    let known = lines(before, "notes");
+    let notes = lines(step, "notes").into_iter().filter(|note| !known.contains(note));
+    notes.chain(lines(step, "nextSteps")).try_for_each(|line| print(line.as_str().unwrap_or_default()))?;
+    if let Some(link) = step["link"].as_str().filter(|_| step["link"] != before["link"]) {
+        let code = QrCode::with_error_correction_level(link, EcLevel::L)?.render::<Dense1x2>().build();
+        // Black on white, whatever the terminal's own colours.
+        let (on, off) = if stdout().is_terminal() { ("\x1b[30;107m", "\x1b[0m") } else { ("", "") };
+        code.lines().try_for_each(|line| print(format_args!("{on}{line}{off}")))?;
+    }
+    print("")
+}
+
+async fn offer_service(shim: &Arc<Shim>) -> Result<()> {
+    match prompt("现在安装服务吗？[y/N]", "Install the service now? [y/N]")?.unwrap_or_default().to_lowercase().as_str() {
+        "y" | "yes" | "是" => service::run(shim, service::Request::install(), false).await,
+        _ => Ok(()),
+    }
+}
+
+fn typed_app(id: &str, lark: Option<bool>) -> Result<StoredApp> {
+    // The value is not repeated: it may be the secret, given by mistake.
+    let is_id = id.strip_prefix("cli_").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric()));
+    ensure!(is_id, "--app-id takes the app's id, which starts with cli_. Copy it from Credentials & Basic Info");
+    let secret = match stdin().is_terminal() {
+        true => rpassword::prompt_password("App Secret: ").context("cannot read the secret")?,
+        false => read_line()?.unwrap_or_default(),
+    };
+    ensure!(!secret.trim().is_empty(), "no secret was given. Type it at the prompt, or pipe it to standard input");
+    Ok(StoredApp { id: id.into(), secret: secret.trim().into(), lark })
+}
+
+fn prompt(chinese: &str, english: &str) -> Result<Option<String>> {
+    write!(stderr(), "{} ", if is_english() { english } else { chinese })?;
+    read_line()
+}
+
+/// None at the end of the input.
+fn read_line() -> Result<Option<String>> {
+    let line = stdin().lines().next().transpose().context("cannot read standard input; it must be UTF-8")?;
+    Ok(line.map(|line| line.trim_start_matches('\u{feff}').trim().into()))
+}
+
+fn is_english() -> bool {
+    ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).is_some_and(|locale| locale.starts_with("en"))
+}
+
+/// The running server, or else one of our own, which ends with us.
+async fn reach(home: &Home) -> Result<(Arc<Peer>, Option<Child>)> {
+    if let Ok(server) = socket::connect(home).await {
+        return Ok((server, None));
+    }
+    let mut serve = Command::new(std::env::current_exe()?);
+    serve.args(["serve", "--until-stdin-closes"]).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut own = serve.spawn().context("cannot start the server")?;
+    loop {
+        let ended = own.try_wait()?.is_some();
+        match socket::connect(home).await {
+            Ok(server) => return Ok((server, Some(own))),
+            Err(_) if ended => bail!("the server did not start, for the cause above. `pa24 doctor` checks everything"),
+            Err(_) => tokio::time::sleep(GLANCE / 5).await,
+        }
+    }
+}
