@@ -46,7 +46,9 @@ pub fn obtain(flow: &mut Flow) -> Staged {
     match (account::app_in_use(&flow.login), known) {
         (app, _) if flow.progress.registration.is_some() && !app.as_ref().is_ok_and(is_given) => register(flow)?,
         (Ok(app), Some(known)) if app.id != known => accept_change(flow, &app.id, &known)?,
-        (Ok(app), _) if replacing && is_given(&app) => return Err(Step::blocked("app_is_given", given(&app, lang)).into()),
+        (Ok(app), _) if replacing && is_given(&app) => {
+            return Err(Step::blocked("app_is_given", given(&app, lang)).into());
+        }
         _ if replacing => register(flow)?,
         (Ok(app), None) => flow.note(|progress| progress.app = Some(app.id))?,
         (Ok(_), Some(_)) => {}
@@ -113,8 +115,14 @@ fn accept_change(flow: &mut Flow, app: &str, known: &str) -> Staged {
 /// Takes the app that the owner typed in, once Feishu has accepted its secret.
 pub fn enter(cx: &Context, replace: bool, lang: Lang) -> Result<()> {
     let id = account::try_candidate().map_err(|error| {
-        let (feishu::Error::Refused(cause) | feishu::Error::Unknown(cause) | feishu::Error::Later(feishu::Delay { cause, .. })) = error;
-        Error::Refused(say!(lang, "{cause}。Lark 应用请加 --lark。什么都没有改动。", "{cause}. A Lark app needs --lark. Nothing was changed."))
+        let (feishu::Error::Refused(cause)
+        | feishu::Error::Unknown(cause)
+        | feishu::Error::Later(feishu::Delay { cause, .. })) = error;
+        Error::Refused(say!(
+            lang,
+            "{cause}。Lark 应用请加 --lark。什么都没有改动。",
+            "{cause}. A Lark app needs --lark. Nothing was changed."
+        ))
     })?;
     if let Some(app) = account::app_in_use(&cx.settings().intended_login()).ok().filter(is_given) {
         refuse!("{}", given(&app, lang));
@@ -127,7 +135,10 @@ pub fn enter(cx: &Context, replace: bool, lang: Lang) -> Result<()> {
             "The app {before} is in use. Replacing it unbinds the owner; add --redo app if you mean that."
         )));
     }
-    Progress::change(|progress| if before.is_some() { progress.start_over(&id) } else { progress.app = Some(id.clone()) })?;
+    Progress::advance(cx, |progress| {
+        progress.news.clear();
+        if before.is_some() { progress.start_over(&id) } else { progress.app = Some(id.clone()) }
+    })?;
     ledger::commit()?;
     adopt(cx, &id, before, lang)
 }
@@ -183,7 +194,9 @@ pub fn connect(flow: &mut Flow) -> Staged {
         Link::Refused(cause) if cause.contains(OTHER_BRAND) => Step::blocked("wrong_brand", wrong_brand(flow)).into(),
         Link::Refused(cause) => Step::blocked("connection_refused", cause).into(),
         Link::Away(cause) => Halt::Setback(cause),
-        Link::Off | Link::Connecting => Halt::Setback(say!(flow.lang, "飞书还没有应答。", "Feishu has not answered yet.")),
+        Link::Off | Link::Connecting => {
+            Halt::Setback(say!(flow.lang, "飞书还没有应答。", "Feishu has not answered yet."))
+        }
     })
 }
 

@@ -86,7 +86,8 @@ impl Check {
             (progress.redo, progress.made.code, progress.news) = (None, None, Vec::new());
         }
         if asker.confirmed {
-            progress.permit = Some(Permit { holder: asker.session.unwrap_or(TERMINAL).into(), until: cx.now + PERMIT_LIFE });
+            progress.permit =
+                Some(Permit { holder: asker.session.unwrap_or(TERMINAL).into(), until: cx.now + PERMIT_LIFE });
         }
         match self.redo {
             Some(Redo::Tests) => (progress.made.proofs, progress.skipped) = Default::default(),
@@ -118,7 +119,13 @@ pub fn outcome(cx: &Context, progress: &Progress, step: Step) -> Value {
         "ready": state == State::Done, "stage": stage, "state": state, "cause": cause, "nextSteps": [text],
         "link": link, "code": code, "notes": notes,
     });
-    fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(|(k, v)| (k.clone(), v.clone())).collect()
+    fields
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(k, v)| (k.clone(), v.clone()))
+        .collect()
 }
 
 fn for_terminal(cx: &Context, progress: &Progress) -> String {
@@ -128,7 +135,8 @@ fn for_terminal(cx: &Context, progress: &Progress) -> String {
 impl crate::wit::setup::Guest for Assistant {
     fn check(arguments: String, by_hand: bool, english: bool) -> Result<String, Failure> {
         run(|cx| {
-            let mut check: Check = serde_json::from_str(&arguments).map_err(|error| Error::Refused(text::complaint(&error)))?;
+            let mut check: Check =
+                serde_json::from_str(&arguments).map_err(|error| Error::Refused(text::complaint(&error)))?;
             let lang = cx.settings().language.fixed().unwrap_or(if english { Lang::En } else { Lang::Zh });
             if by_hand {
                 app::enter(cx, check.redo.take_if(|redo| *redo == Redo::App).is_some(), lang)?;

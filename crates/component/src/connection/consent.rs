@@ -59,7 +59,9 @@ pub fn keep_alive(cx: &Context) -> Result<Option<Timestamp>> {
     let Some((login, owner)) = cx.settings().login().zip(cx.settings().feishu_owner()) else { return Ok(None) };
     match account::consent_of(&login) {
         // The settings name a new owner, who must not read as the old one.
-        Consent::Given(grant) if grant.person != owner => account::settle_consent(&login, false).map_err(Error::Unavailable)?,
+        Consent::Given(grant) if grant.person != owner => {
+            account::settle_consent(&login, false).map_err(Error::Unavailable)?
+        }
         _ => account::renew(&login),
     }
     match account::consent_of(&login) {

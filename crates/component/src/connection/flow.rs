@@ -161,6 +161,7 @@ pub fn unconfirmed(lang: Lang) -> Step {
 
 impl Progress {
     pub fn shows(&self, step: &Step, viewer: &str) -> bool {
-        !step.guarded || step.cause != "unconfirmed" && self.permit.as_ref().is_some_and(|permit| permit.holder == viewer)
+        !step.guarded
+            || step.cause != "unconfirmed" && self.permit.as_ref().is_some_and(|permit| permit.holder == viewer)
     }
 }

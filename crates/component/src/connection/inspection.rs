@@ -46,11 +46,21 @@ fn fault_in(Subscriptions { events, callbacks }: &Subscriptions, lang: Lang) -> 
         subscription.names.as_ref().is_some_and(|names| !names.iter().any(|known| known == name))
     };
     let (cause, fault) = if events.by_webhook == Some(true) || callbacks.by_webhook == Some(true) {
-        ("webhook_mode", say!(lang, "应用处于 Webhook 模式，事件和回调到不了这里。", "The app is in webhook mode, so nothing reaches us. "))
+        (
+            "webhook_mode",
+            say!(
+                lang,
+                "应用处于 Webhook 模式，事件和回调到不了这里。",
+                "The app is in webhook mode, so nothing reaches us. "
+            ),
+        )
     } else if is_without(events, MESSAGE_EVENT) {
         ("no_message_event", say!(lang, "应用没有订阅消息事件。", "The app lacks the message event. "))
     } else if is_without(callbacks, CARD_CALLBACK) {
-        ("no_card_callback", say!(lang, "应用没有订阅卡片回调，按钮不会生效。", "The app lacks the card callback, so no button works. "))
+        (
+            "no_card_callback",
+            say!(lang, "应用没有订阅卡片回调，按钮不会生效。", "The app lacks the card callback, so no button works. "),
+        )
     } else {
         return None;
     };

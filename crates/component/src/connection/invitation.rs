@@ -60,7 +60,10 @@ impl DeviceFlow {
         let again = say!(flow.lang, "再检查一次就会得到新链接。", " Check again for a new link.");
         Err(Halt::At(match denied {
             _ if flow.fresh => return self.invite(flow),
-            true => Step::blocked("denied", say!(flow.lang, "你在飞书里拒绝了。{again}", "It was declined in Feishu.{again}")),
+            true => Step::blocked(
+                "denied",
+                say!(flow.lang, "你在飞书里拒绝了。{again}", "It was declined in Feishu.{again}"),
+            ),
             false => Step::blocked("expired", say!(flow.lang, "链接已过期。{again}", "The link has expired.{again}")),
         }))
     }

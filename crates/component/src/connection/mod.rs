@@ -59,7 +59,15 @@ pub fn health(cx: &Context, report: &mut Report) -> Result<()> {
     let consent = cx.settings().login().map_or(Consent::Missing, |login| account::consent_of(&login));
     if let Some(step) = Progress::load()?.step {
         let (stage, consent) = (step.stage.word(), consent::word(&consent));
-        report.add("setup", json!({ "stage": stage, "consent": consent }), format!("{stage}; your consent is {consent}"));
+        report.add(
+            "setup",
+            json!({ "stage": stage, "consent": consent }),
+            format!("{stage}; your consent is {consent}"),
+        );
+    }
+    if cx.settings().login().is_some() && cx.settings().feishu_owner().is_none() {
+        let fix = "Ask a 24私助 session in dsh to connect Feishu, or run `pa24 setup feishu`";
+        report.problems.push(format!("Nobody is answered in Feishu until ownerOpenId is set. {fix}."));
     }
     if let Consent::Lapsed(lapse) = consent {
         report.problems.push(consent::lapse_notice(&lapse.cause, crate::text::Lang::En));

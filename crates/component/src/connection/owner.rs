@@ -50,7 +50,11 @@ pub fn bind_claimant(flow: &mut Flow) -> Staged {
     }
     flow.configure(&[("ownerOpenId", &person)])?;
     let text = match &before {
-        Some(before) => say!(flow.lang, "飞书里的主人已从 {before} 换成 {person}。", "The owner in Feishu is now {person}, no longer {before}."),
+        Some(before) => say!(
+            flow.lang,
+            "飞书里的主人已从 {before} 换成 {person}。",
+            "The owner in Feishu is now {person}, no longer {before}."
+        ),
         None => say!(flow.lang, "已绑定主人 {person}。", "The owner is {person}."),
     };
     announce(&flow.cx, text, before.is_some())?;
@@ -76,9 +80,16 @@ pub fn identify(flow: &mut Flow) -> Staged {
             flow.note(|progress| (progress.made.code, progress.redo) = (None, None))?;
             let (cause, fault) = match code.guesses.len() < GUESSES {
                 true => ("expired", say!(lang, "绑定码已过期。", "The code has expired. ")),
-                false => ("guessed_at", say!(lang, "绑定码被输错 {GUESSES} 次，已作废。", "The code is void after {GUESSES} wrong tries. ")),
+                false => (
+                    "guessed_at",
+                    say!(lang, "绑定码被输错 {GUESSES} 次，已作废。", "The code is void after {GUESSES} wrong tries. "),
+                ),
             };
-            return Err(Step::blocked(cause, fault + &say!(lang, "再检查一次就会得到新的。", "Check again for a new one.")).into());
+            return Err(Step::blocked(
+                cause,
+                fault + &say!(lang, "再检查一次就会得到新的。", "Check again for a new one."),
+            )
+            .into());
         }
         _ => {
             flow.permitted()?;
@@ -96,7 +107,12 @@ pub fn identify(flow: &mut Flow) -> Staged {
          owner, so do not pass it on."
     );
     if now >= doubt_at {
-        text += &say!(lang, "\n已经发了的话，应用可能处于 Webhook 模式。{}", "\nIf you have, the app may be in webhook mode. {}", how_to_subscribe(lang));
+        text += &say!(
+            lang,
+            "\n已经发了的话，应用可能处于 Webhook 模式。{}",
+            "\nIf you have, the app may be in webhook mode. {}",
+            how_to_subscribe(lang)
+        );
     }
     let step = Step::waiting("code", text, Some(if now < doubt_at { doubt_at } else { code.issued_at + LIFE }));
     Err(Step { code: Some(digits), guarded: true, ..step }.into())
@@ -106,7 +122,8 @@ pub fn identify(flow: &mut Flow) -> Staged {
 pub fn takes_code(cx: &Context, progress: &Progress, message: &Message) -> Result<bool> {
     let Some(sender) = message.sender.as_ref().filter(|_| progress.made.code.is_some()) else { return Ok(false) };
     // A Chinese keyboard may type full-width digits.
-    let narrow = |c: char| if ('０'..='９').contains(&c) { char::from((c as u32 - '０' as u32) as u8 + b'0') } else { c };
+    let narrow =
+        |c: char| if ('０'..='９').contains(&c) { char::from((c as u32 - '０' as u32) as u8 + b'0') } else { c };
     let tried: String = message.text.chars().map(narrow).filter(char::is_ascii_digit).collect();
     if tried.len() != DIGITS || message.text.trim().chars().count() > DIGITS + 6 {
         return Ok(false);
@@ -115,7 +132,8 @@ pub fn takes_code(cx: &Context, progress: &Progress, message: &Message) -> Resul
         let made = &mut progress.made;
         let Some(code) = made.code.as_mut().filter(|code| code.is_good(cx.now)) else { return };
         if code.digits == tried {
-            (made.code, made.claimant) = (None, Some(Claimant { person: sender.clone(), chat: Some(message.chat.clone()) }));
+            (made.code, made.claimant) =
+                (None, Some(Claimant { person: sender.clone(), chat: Some(message.chat.clone()) }));
         } else if !code.guesses.contains(&message.id) {
             code.guesses.push(message.id.clone());
         }

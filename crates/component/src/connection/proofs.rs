@@ -11,10 +11,10 @@ use super::step::{Staged, Step};
 use crate::context::Context;
 use crate::error::Result;
 use crate::outbox::{self, State, feishu};
-use crate::reminders::chat::Quote;
+use crate::reminders::{chat::Said, focus::Entry};
 use crate::text::say;
 use crate::wit::feishu::{Message, Press};
-use crate::{chat, ledger};
+use crate::{cards, chat, ledger};
 
 /// After this long without what the owner was asked to send, its likely cause is named.
 pub const PATIENCE: SignedDuration = SignedDuration::from_secs(60);
@@ -82,10 +82,8 @@ pub fn button(flow: &mut Flow) -> Staged {
         (false, Some(card)) if !flow.fresh || flow.cx.now < card.at + CARD_LIFE => card,
         (false, _) => {
             let text = say!(lang, "消息收到了。请按一下这个按钮。", "Your message arrived. Please press this button.");
-            let label = json!({ "tag": "plain_text", "content": say!(lang, "按这里", "Press here") });
-            let behaviors = json!([{ "type": "callback", "value": button_value() }]);
-            let button = json!({ "tag": "button", "type": "primary", "text": label, "behaviors": behaviors });
-            let card = Some(card_of(&text, Some(button)));
+            let button = cards::buttons([(say!(lang, "按这里", "Press here"), button_value())]);
+            let card = cards::card(&text, vec![cards::paragraph(&text), button]);
             send(flow, feishu::Message { card, ..feishu::Message::new(None, &text, lang) }, |proofs| &mut proofs.card)?
         }
     };
@@ -94,7 +92,11 @@ pub fn button(flow: &mut Flow) -> Staged {
         return Err(Step::blocked("send_refused", fate.error.unwrap_or_default()).into());
     }
     ledger::commit()?;
-    let ask = say!(lang, "请在飞书里按一下刚收到的卡片上的按钮。", "In Feishu, press the button on the card that the bot has sent.");
+    let ask = say!(
+        lang,
+        "请在飞书里按一下刚收到的卡片上的按钮。",
+        "In Feishu, press the button on the card that the bot has sent."
+    );
     let doubt = say!(
         lang,
         "按了却报错（200340）的话，应用没有订阅卡片回调。",
@@ -114,7 +116,7 @@ pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     }
     let text = say!(progress.lang(cx), "✅ 按钮可以用了。", "✅ Buttons work.");
     let mut answer = chat::toast("success", &text);
-    answer["card"] = json!({ "type": "raw", "data": card_of(&text, None) });
+    answer["card"] = json!({ "type": "raw", "data": cards::card(&text, vec![cards::paragraph(&text)]) });
     Ok(Some(answer.to_string()))
 }
 
@@ -125,7 +127,7 @@ pub fn reminder(flow: &mut Flow) -> Staged {
         (false, Some(id)) => id,
         (false, None) => {
             let line = say!(lang, "3秒后提醒我看看这条测试提醒", "remind me in 3 seconds to see this test reminder");
-            let reply = chat::answer(&flow.cx, &line, now, Quote::None)?;
+            let reply = chat::answer(&flow.cx, &Said { text: &line, at: now, entry: Entry::Terminal, quotes: None })?;
             let made = ledger::one("SELECT max(id) FROM pa24.reminder WHERE created_at = $1", &[&now])?;
             flow.note(|progress| progress.made.proofs.reminder = made)?;
             made.ok_or_else(|| Step::blocked("refused", reply.unwrap_or(line)))?
@@ -155,7 +157,11 @@ pub fn reminder(flow: &mut Flow) -> Staged {
         Step::waiting("reminder", text.trim_end().into(), flow.after(1))
     } else {
         flow.note(|progress| progress.made.proofs.reminder = None)?;
-        let text = say!(lang, "测试提醒没有送到飞书，再检查一次会重发。{error}", "The test reminder did not reach Feishu; check again for another. {error}");
+        let text = say!(
+            lang,
+            "测试提醒没有送到飞书，再检查一次会重发。{error}",
+            "The test reminder did not reach Feishu; check again for another. {error}"
+        );
         Step::blocked("reminder_lost", text.trim_end().into())
     }
     .into())
@@ -180,9 +186,4 @@ fn wait(flow: &Flow, sent: Sent, (asked, ask): (&str, String), (doubted, doubt):
 
 fn button_value() -> Value {
     json!({ "setup": "test" })
-}
-
-fn card_of(text: &str, button: Option<Value>) -> Value {
-    let paragraph = json!({ "tag": "div", "text": { "tag": "plain_text", "content": text } });
-    json!({ "schema": "2.0", "body": { "elements": Vec::from_iter([paragraph].into_iter().chain(button)) } })
 }

@@ -50,7 +50,16 @@ pub struct Step {
 impl Step {
     /// The flow fills the stage in.
     pub fn new(state: State, cause: &str, text: String) -> Step {
-        Step { stage: Stage::App, state, cause: cause.into(), text, link: None, code: None, guarded: false, look_again: None }
+        Step {
+            stage: Stage::App,
+            state,
+            cause: cause.into(),
+            text,
+            link: None,
+            code: None,
+            guarded: false,
+            look_again: None,
+        }
     }
 
     pub fn blocked(cause: &str, text: String) -> Step {

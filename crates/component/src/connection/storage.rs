@@ -43,7 +43,11 @@ fn find_or_make(flow: &mut Flow, place: Place) -> Staged<String> {
     let outcome = match account::find(place, NAME)? {
         Some(id) => Ok(id),
         None if flow.progress.made.making.is_some_and(|tried| now < tried + LISTING_LAG) => {
-            let text = say!(flow.lang, "正在确认文件夹和清单是否已经建好。", "Finding out whether the folder and task list were made.");
+            let text = say!(
+                flow.lang,
+                "正在确认文件夹和清单是否已经建好。",
+                "Finding out whether the folder and task list were made."
+            );
             return Err(Step::waiting("settling", text, flow.after(10)).into());
         }
         None => {

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::Reading;
 use crate::context::Context;
 use crate::error::{Result, refuse};
+use crate::reminders;
 use crate::roles::Role;
 use crate::text::say;
 use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
 use crate::wit::host::{self, Folder};
-use crate::reminders;
 
 pub const ACTIONS: &[Declared] = &[declare::<Read>(), declare::<Reload>()];
 

@@ -24,10 +24,13 @@ pub fn write(values: &[(&str, &str)]) -> Result<Context> {
     let expected = with(before.settings.as_ref().unwrap_or(&effective.settings), values)?;
     let edited = values.iter().try_fold(edited, |source, (key, value)| set(source, key, value, ending));
     let is_faithful = |edited: &String| {
-        document::parse(edited).is_ok_and(|after| after.rules == before.rules && after.settings.as_ref() == Some(&expected))
+        document::parse(edited)
+            .is_ok_and(|after| after.rules == before.rules && after.settings.as_ref() == Some(&expected))
     };
     let Some(edited) = edited.filter(is_faithful) else {
-        refuse!("{AGENTS} could not be changed safely. Put its json block on lines of its own, outside any list or quote.");
+        refuse!(
+            "{AGENTS} could not be changed safely. Put its json block on lines of its own, outside any list or quote."
+        );
     };
     host::write(Folder::Workspace, AGENTS, &edited).map_err(Error::Refused)?;
     effective.settings = with(&effective.settings, values)?;
@@ -55,7 +58,9 @@ fn set(mut source: String, key: &str, value: &str, ending: &str) -> Option<Strin
     match (entries.iter().find(|known| source[known.key.clone()] == key), entries.last()) {
         (Some(known), _) => source.replace_range(known.value.clone(), &value),
         // Set off from the last entry as that is from the one before it.
-        (None, Some(last)) => source.insert_str(last.value.end, &format!(",{}{entry}", &source[last.start..last.key.start])),
+        (None, Some(last)) => {
+            source.insert_str(last.value.end, &format!(",{}{entry}", &source[last.start..last.key.start]))
+        }
         (None, None) => source.insert_str(open + 1, &format!("{ending}  {entry}{ending}")),
     }
     Some(source)

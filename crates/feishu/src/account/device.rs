@@ -68,7 +68,8 @@ impl Reply {
     }
 
     pub fn complaint(&self) -> Error {
-        let words: Vec<String> = ["error", "error_description", "msg"].iter().filter_map(|name| self.text(name)).collect();
+        let words: Vec<String> =
+            ["error", "error_description", "msg"].iter().filter_map(|name| self.text(name)).collect();
         let hide = |words: String, secret: &String| words.replace(secret, "[secret]");
         let said = self.secrets.iter().fold(words.join(": "), hide);
         let code = self.body["code"].as_i64().map(|code| format!(", code {code}")).unwrap_or_default();

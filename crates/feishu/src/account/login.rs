@@ -60,7 +60,8 @@ impl Client {
     }
 
     async fn grant(&self, kind: &str, name: &str, proof: &str) -> Result<Reply, Error> {
-        let form = [("grant_type", kind), (name, proof), ("client_id", &self.app.id), ("client_secret", &self.app.secret)];
+        let form =
+            [("grant_type", kind), (name, proof), ("client_id", &self.app.id), ("client_secret", &self.app.secret)];
         let request = self.http.post(self.url("/open-apis/authen/v2/oauth/token")).form(&form);
         Reply::to(request, &[proof, &self.app.secret]).await
     }

@@ -152,7 +152,9 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
             let clock = manual_clock.map_or(Clock::System, Clock::manual);
             crate::serve::serve(&Artifact::new(component)?, Home::find()?, clock, manner).await
         }
-        Command::Setup(setup::Platform::Feishu(options)) => setup::feishu(without_server(component)?, options, json).await,
+        Command::Setup(setup::Platform::Feishu(options)) => {
+            setup::feishu(without_server(component)?, options, json).await
+        }
         Command::Service(request) => service::run(&without_server(component)?, request, json).await,
         Command::Status => report(&call::health(&Home::find()?).await?, "summary", json),
         Command::Doctor => doctor::doctor(without_server(component)?, json).await,

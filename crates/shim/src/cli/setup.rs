@@ -80,7 +80,10 @@ async fn follow(server: &Peer, arguments: Value, app: Option<StoredApp>, json: b
                 ask(server, "setup_look", json!({})).await?
             }
             // Feishu's console saves long-connection mode only while we are online, so the server stays up.
-            _ if attended && prompt("处理好后按回车再检查，Ctrl-C 退出。", "Press Enter to check again, or Ctrl-C to stop.")?.is_some() => {
+            _ if attended
+                && prompt("处理好后按回车再检查，Ctrl-C 退出。", "Press Enter to check again, or Ctrl-C to stop.")?
+                    .is_some() =>
+            {
                 shown = Value::Null;
                 check(json!({}), None).await?
             }
@@ -112,7 +115,8 @@ fn show(step: &Value, before: &Value) -> Result<()> {
 }
 
 async fn offer_service(shim: &Arc<Shim>) -> Result<()> {
-    match prompt("现在安装服务吗？[y/N]", "Install the service now? [y/N]")?.unwrap_or_default().to_lowercase().as_str() {
+    match prompt("现在安装服务吗？[y/N]", "Install the service now? [y/N]")?.unwrap_or_default().to_lowercase().as_str()
+    {
         "y" | "yes" | "是" => service::run(shim, service::Request::install(), false).await,
         _ => Ok(()),
     }

@@ -18,7 +18,8 @@ impl Definition {
         let quoted = |text: &str| {
             format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%").replace('\n', "\\n"))
         };
-        let settings = self.environment().map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))));
+        let settings =
+            self.environment().map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))));
         format!(
             "[Unit]\nDescription=24私助 (dsh-24pa)\nStartLimitIntervalSec=0\n\n\
              [Service]\nExecStart={} serve --service\n{}Restart=on-failure\nRestartSec=5\nKillMode=mixed\n\n\

@@ -86,7 +86,8 @@ impl Service {
 
     /// Stops it for good, and deletes its file.
     pub fn remove(&self) -> Result<()> {
-        let delete = || std::fs::remove_file(&self.file).with_context(|| format!("cannot delete {}", self.file.display()));
+        let delete =
+            || std::fs::remove_file(&self.file).with_context(|| format!("cannot delete {}", self.file.display()));
         match self.manager {
             Manager::SystemdUser | Manager::SystemdSystem => {
                 self.run(&["disable", "--now", &self.name])?;
@@ -123,7 +124,12 @@ impl Service {
         let output = Command::new(words[0]).args(&words[1..]).output();
         let output = output.map_err(|error| anyhow::anyhow!("cannot run {}: {error}. {advice}", words[0]))?;
         let said = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "`{}` failed: {}. {advice}", words.join(" "), said.trim().trim_end_matches('.'));
+        ensure!(
+            output.status.success(),
+            "`{}` failed: {}. {advice}",
+            words.join(" "),
+            said.trim().trim_end_matches('.')
+        );
         Ok(())
     }
 }

@@ -102,7 +102,9 @@ async fn write(shim: &Arc<Shim>, service: &Service) -> Result<()> {
     let mut plain = Variables::new();
     match socket::connect(&shim.home).await {
         Ok(server) => {
-            plain = serde_json::from_value(server.request("keep_variables", json!({})).await.map_err(Failure::into_error)?)?;
+            plain = serde_json::from_value(
+                server.request("keep_variables", json!({})).await.map_err(Failure::into_error)?,
+            )?;
         }
         // This binds the workspace, as a first start would.
         Err(_) => drop(shim.home.claim()?),
@@ -121,7 +123,9 @@ async fn write(shim: &Arc<Shim>, service: &Service) -> Result<()> {
     };
     let folder = service.file.parent().context("the service's file has no folder")?;
     let written = std::fs::create_dir_all(folder).and(Ok(service.render(&definition)?));
-    written.and_then(|bytes| std::fs::write(&service.file, bytes)).with_context(|| format!("cannot write {:?}", service.file))
+    written
+        .and_then(|bytes| std::fs::write(&service.file, bytes))
+        .with_context(|| format!("cannot write {:?}", service.file))
 }
 
 fn uninstall(shim: &Shim, service: &Service) -> Result<Vec<String>> {

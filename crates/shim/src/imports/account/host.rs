@@ -21,7 +21,8 @@ impl Host for Call {
     }
 
     async fn set_brand(&mut self, login: Login, lark: bool) -> wasmtime::Result<Result<(), String>> {
-        let remember = |app: App| store(&self.shim).change_profile(&login.profile, |profile| profile.lark.insert(app.id, lark));
+        let remember =
+            |app: App| store(&self.shim).change_profile(&login.profile, |profile| profile.lark.insert(app.id, lark));
         Ok(app(&self.shim, &login).and_then(|app| remember(app).map(drop).map_err(causes)))
     }
 
@@ -72,7 +73,9 @@ impl Host for Call {
         let feishu = &self.for_network()?.feishu;
         let carry = |wire::Subscription { names, by_webhook }| Subscription { names, by_webhook };
         let subscribed = async { Ok(feishu.client()?.subscribed().await?) };
-        Ok(subscribed.await.map(|found| Subscriptions { events: carry(found.events), callbacks: carry(found.callbacks) }))
+        Ok(subscribed
+            .await
+            .map(|found| Subscriptions { events: carry(found.events), callbacks: carry(found.callbacks) }))
     }
 
     async fn find(&mut self, place: Place, name: String) -> Outcome<Option<String>> {
@@ -120,7 +123,9 @@ impl Host for Call {
     async fn consent_of(&mut self, login: Login) -> wasmtime::Result<Consent> {
         Ok(match user::user(&self.shim, &login) {
             None => Consent::Missing,
-            Some(User { person, tokens: Ok(Tokens { renew_at, .. }), .. }) => Consent::Given(Grant { person, renew_at }),
+            Some(User { person, tokens: Ok(Tokens { renew_at, .. }), .. }) => {
+                Consent::Given(Grant { person, renew_at })
+            }
             Some(User { tokens: Err(lapse), .. }) => Consent::Lapsed(lapse),
         })
     }

@@ -88,7 +88,9 @@ impl Store {
     pub fn read(&self) -> Result<Secrets> {
         let path = self.0.display();
         match fs::read(&self.0) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Secrets::default()),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(Secrets::default())
+            }
             // Serde's own complaint could quote a secret.
             read => serde_json::from_slice(&read.with_context(|| format!("cannot read {path}"))?).map_err(|error| {
                 anyhow!("{path} is damaged at line {}. Mend it, or delete it and run `pa24 setup feishu`", error.line())

@@ -15,7 +15,8 @@ const REFRESH_EARLY_MS: i64 = 5 * 60_000;
 impl Tokens {
     pub(super) fn new(token: UserToken, now: i64) -> Tokens {
         let expires_at = now + i64::from(token.access_life) * 1000;
-        let renew_at = if token.refresh.is_some() { now + i64::from(token.refresh_life) * 1000 / 3 } else { expires_at };
+        let renew_at =
+            if token.refresh.is_some() { now + i64::from(token.refresh_life) * 1000 / 3 } else { expires_at };
         Tokens { access: token.access, expires_at, refresh: token.refresh, renew_at }
     }
 }

@@ -50,7 +50,14 @@ impl Tenant {
             "code": 0, "token_type": "Bearer", "scope": scope, "access_token": access_token, "expires_in": ACCESS_SECONDS,
             "refresh_token": refresh_token, "refresh_token_expires_in": REFRESH_SECONDS,
         });
-        self.account.logins.issued.push(Login { user, scope, access_token, refresh_token, issued_ms, refreshed: false });
+        self.account.logins.issued.push(Login {
+            user,
+            scope,
+            access_token,
+            refresh_token,
+            issued_ms,
+            refreshed: false,
+        });
         Json(reply)
     }
 
