@@ -36,7 +36,7 @@ impl DeviceFlow {
         let (slot, now) = (self.slot, flow.cx.now);
         let Some(mut invited) = slot(&mut flow.progress).clone() else { return self.invite(flow) };
         if now < invited.poll_at {
-            return self.wait(flow, invited);
+            return self.wait(flow, &invited);
         }
         let denied = match (self.poll)(&flow.login) {
             Ok(Answer::Approved(approval)) => return Ok(approval),
@@ -53,7 +53,9 @@ impl DeviceFlow {
                     invited.interval += SLOW_DOWN;
                 }
                 invited.poll_at = context::now() + invited.interval;
-                return self.wait(flow, invited);
+                // An app that was typed in meanwhile has emptied the slot.
+                flow.note(|progress| *slot(progress) = slot(progress).take().map(|_| invited.clone()))?;
+                return self.wait(flow, &invited);
             }
         };
         flow.note(|progress| *slot(progress) = None)?;
@@ -72,13 +74,13 @@ impl DeviceFlow {
         let Invitation { link, expires_in, interval } = (self.begin)(flow)?;
         let [life, interval] = [expires_in, interval].map(|seconds| SignedDuration::from_secs(seconds.into()));
         let now = context::now();
-        self.wait(flow, Invited { link, expires_at: now + life, interval, poll_at: now + interval })
+        let invited = Invited { link, expires_at: now + life, interval, poll_at: now + interval };
+        flow.note(|progress| *(self.slot)(progress) = Some(invited.clone()))?;
+        self.wait(flow, &invited)
     }
 
-    fn wait(&self, flow: &mut Flow, invited: Invited) -> Staged<Approval> {
+    fn wait(&self, flow: &Flow, invited: &Invited) -> Staged<Approval> {
         let step = (self.ask)(flow, &invited.link);
-        let step = Step { link: Some(invited.link.clone()), look_again: Some(invited.poll_at), ..step };
-        flow.note(|progress| *(self.slot)(progress) = Some(invited))?;
-        Err(step.into())
+        Err(Step { link: Some(invited.link.clone()), look_again: Some(invited.poll_at), ..step }.into())
     }
 }

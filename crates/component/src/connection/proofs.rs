@@ -126,9 +126,10 @@ pub fn reminder(flow: &mut Flow) -> Staged {
         (true, _) => return Ok(()),
         (false, Some(id)) => id,
         (false, None) => {
-            let line = say!(lang, "3秒后提醒我看看这条测试提醒", "remind me in 3 seconds to see this test reminder");
+            let line = say!(lang, "3秒后提醒我完成飞书测试", "remind me in 3 seconds to finish the Feishu test");
             let reply = chat::answer(&flow.cx, &Said { text: &line, at: now, entry: Entry::Terminal, quotes: None })?;
-            let made = ledger::one("SELECT max(id) FROM pa24.reminder WHERE created_at = $1", &[&now])?;
+            let made: Option<i64> = ledger::one("SELECT max(id) FROM pa24.reminder WHERE created_at = $1", &[&now])?;
+            let made = made.filter(|_| reply.is_some());
             flow.note(|progress| progress.made.proofs.reminder = made)?;
             made.ok_or_else(|| Step::blocked("refused", reply.unwrap_or(line)))?
         }

@@ -1,5 +1,7 @@
 //! Users' logins: consent, refreshing, and who a token stands for.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
@@ -93,8 +95,16 @@ pub async fn authorize(
     Ok(Json(tenant.begin_flow("consent", field(&form, "scope"))))
 }
 
+/// A delayed answer has had its effect already.
 pub async fn grant(State(feishu): State<Feishu>, body: Bytes) -> Result<Json<Value>, OAuthError> {
-    let (form, mut tenant) = (fields(&body), feishu.lock());
+    let answer = decide_grant(&feishu, &body);
+    let delay = Duration::from_millis(feishu.lock().account.switches.token_delay_ms);
+    tokio::time::sleep(delay).await;
+    answer
+}
+
+fn decide_grant(feishu: &Feishu, body: &[u8]) -> Result<Json<Value>, OAuthError> {
+    let (form, mut tenant) = (fields(body), feishu.lock());
     if (field(&form, "client_id"), field(&form, "client_secret")) != (APP_ID, APP_SECRET) {
         return Err(OAuthError("invalid_client", Some(20002)));
     }

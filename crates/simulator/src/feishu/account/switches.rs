@@ -24,6 +24,7 @@ pub struct Switches {
     pub slow_downs: u32,
     pub lose_creations: u32,
     pub listing_lag_ms: i64,
+    pub token_delay_ms: u64,
     /// The codes with which the next refreshes fail.
     pub refresh: VecDeque<i64>,
 }
