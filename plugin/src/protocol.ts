@@ -94,6 +94,48 @@ export interface Agents {
   seesImages(session: string): Promise<boolean>
 }
 
+export interface Workplace {
+  session: SessionName
+  path: string
+  preset: string
+  used: boolean
+  tools: string[]
+  shell: Tool
+  instructions: string
+}
+
+export interface Machine {
+  platform: string
+  home: string
+  search_path: string[]
+  credential_files: string[]
+}
+
+export interface ProjectCall {
+  session: string
+  turn: string | null
+  tool: string
+  arguments: string
+}
+
+export interface Permit {
+  argv: string[]
+  widened: boolean
+  confirm: string | null
+}
+
+export type Verdict = { Run: Permit } | { Deny: string } | { Answer: string }
+
+/** What the server asks of dsh for the chats' projects. */
+export interface ProjectSessions {
+  open(workplace: Workplace): Promise<Machine>
+  tryOut(argv: string[]): Promise<void>
+  /** As `Agents.start`. */
+  start(session: string, turn: string, text: string, ended: (outcome: Outcome) => void): Promise<void>
+  stop(session: string): Promise<void>
+  close(session: string): Promise<void>
+}
+
 /** The secrets that dsh keeps for the server, by name. */
 export interface Credentials {
   read(): Promise<Record<string, string>>

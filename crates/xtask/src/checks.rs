@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::component;
 use crate::shell::{Run, command, entries, name, root, step};
-use crate::tools::{Node, postgres_bin};
+use crate::tools::{Node, bubblewrap_bin, postgres_bin};
 use crate::{postgres, scripts};
 
 const ENDING: &str = ".test.ts";
@@ -66,6 +66,7 @@ fn rust() -> Result<()> {
 fn end_to_end(files: &[PathBuf]) -> Result<()> {
     let mut node = scripts::node()?;
     node.env("PA24_TEST_DRILL", component::build_drill()?).env("PA24_TEST_PG_BIN", postgres_bin()?);
+    node.envs(bubblewrap_bin()?.map(|bin| ("PA24_TEST_BWRAP_BIN", bin)));
     step("Running the end-to-end tests");
     node.args(["--test", "--test-reporter=spec"]).args(files).run()
 }

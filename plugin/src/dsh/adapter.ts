@@ -9,6 +9,7 @@ import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { type Context, SERVICES } from './api.ts'
 import { credentialsOf } from './credentials.ts'
 import { composePreset, offerPreset } from './preset.ts'
+import { Projects } from './projects.ts'
 import { applyRoles } from './roles.ts'
 import { Sessions } from './sessions.ts'
 import { Turns } from './turns.ts'
@@ -59,6 +60,6 @@ async function install(ctx: Context, link: Link, stateFolder: string): Promise<v
   await offerPreset(ctx, link.manifest, preset.rows, join(stateFolder, 'presets'))
   const sessions = new Sessions(ctx, link, turns)
   // Not before the first try to attach: the server applies the workspace's edits as it starts.
-  const served = link.serve(sessions, () => sessions.openFixed())
+  const served = link.serve(sessions, new Projects(ctx, link, turns), () => sessions.openFixed())
   background('serve pa24', served)
 }

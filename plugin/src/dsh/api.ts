@@ -67,9 +67,35 @@ interface AgentSetup {
 
 export interface Execution {
   name: string
+  arguments: unknown
   callId: string
+  /** The same in every hook of one call. */
+  token: symbol
   signal: AbortSignal
   concludeTurn(): void
+}
+
+export type Gate = { kind: 'allow' } | { kind: 'deny' | 'ask'; reason: string }
+
+export interface ToolResult {
+  isError: boolean
+  content: Block[]
+  value?: unknown
+}
+
+export interface ShellRequest {
+  command: string
+  workdir: string
+  timeoutMs?: number
+  signal?: AbortSignal
+  sandboxPolicy: { mode: 'workspace-write' | 'danger-full-access'; workspaceRoot: string }
+}
+
+export interface ShellResult {
+  exitCode: number | null
+  timedOut: boolean
+  stdout: { text: string; truncated: boolean }
+  stderr: { text: string; truncated: boolean }
 }
 
 export interface ToolDefinition {
@@ -137,7 +163,10 @@ interface Events {
   'llm/stream'(request: ModelRequest, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/event'(session: Session, event: SessionEvent): void
   'system-prompt/assemble'(assembly: Assembly, context: unknown, next: () => Promise<Assembly>): Promise<Assembly>
-  'tools/result'(execution: Execution, result: { isError: boolean; content: Block[] }): void
+  'approval/request'(ask: { agent: Agent; callId: string }, next: () => Promise<string>): Promise<string>
+  'tools/pre-execute'(execution: Execution, next: () => Promise<Gate>): Promise<Gate>
+  'tools/execute'(execution: Execution, next: () => Promise<ToolResult>): Promise<ToolResult>
+  'tools/result'(execution: Execution, result: ToolResult): void
 }
 
 /** Services that a profile or a version may lack. */
@@ -154,6 +183,8 @@ interface OptionalServices {
   }
   attachments: { saveImage(image: { data: Uint8Array; mediaType: string }): Promise<unknown> }
   credentials: { resolve(name: string): Promise<{ value: string } | undefined> }
+  permissionPresets: { set(session: Session, name: 'workspace-write'): void }
+  shell: { resolve(request: ShellRequest): unknown; run(resolved: unknown): Promise<ShellResult> }
   sessionTitle: { rename(session: Session, title: string): unknown }
   sessionController: { rename(request: { sessionId: string; title: string }): Promise<unknown> }
   workspaceRegistry: {
@@ -191,10 +222,18 @@ export interface Context {
   }
   tools: {
     register(tool: ToolDefinition): Dispose
+    get(name: string, agent: Agent): ToolDefinition | undefined
     restrict(filter: { allow: string[] }): Dispose
     guard(reason: (execution: Execution) => string | undefined): Dispose
     presentAs?(mode: 'native'): Dispose
   }
+}
+
+/** A service that this cannot do without. */
+export function need<Name extends keyof OptionalServices>(ctx: Context, name: Name): OptionalServices[Name] {
+  const service = ctx.get(name)
+  if (!service) throw new Error(`this dsh has no ${name} service`)
+  return service
 }
 
 /** Makes a waterfall's listener the outermost, so that it has the last word. */

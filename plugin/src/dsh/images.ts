@@ -2,7 +2,16 @@
 
 import { readFile } from 'node:fs/promises'
 import type { Model } from '../protocol.ts'
-import { type Agent, type Block, type Chunk, type Context, type Dispose, type ModelRequest, OUTERMOST } from './api.ts'
+import {
+  type Agent,
+  type Block,
+  type Chunk,
+  type Context,
+  type Dispose,
+  type ModelRequest,
+  need,
+  OUTERMOST,
+} from './api.ts'
 
 const LEFT_OUT: Block = { type: 'text', text: '[An image is left out here, since this model takes only text.]' }
 
@@ -13,9 +22,7 @@ export async function seesImages(ctx: Context, { provider, model }: Model): Prom
 /** Stores JPEG files with dsh, and gives the blocks that refer to them. */
 export function attachImages(ctx: Context, paths: string[]): Promise<Block[]> {
   const attach = async (path: string): Promise<Block> => {
-    const attachments = ctx.get('attachments')
-    if (!attachments) throw new Error('this dsh cannot store images')
-    const attachment = await attachments.saveImage({ data: await readFile(path), mediaType: 'image/jpeg' })
+    const attachment = await need(ctx, 'attachments').saveImage({ data: await readFile(path), mediaType: 'image/jpeg' })
     return { type: 'image', attachment }
   }
   return Promise.all(paths.map(attach))

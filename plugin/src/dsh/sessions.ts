@@ -1,10 +1,10 @@
 // Serves the server's requests with sessions that the host creates.
 
-import { mkdir } from 'node:fs/promises'
 import { type Agents, type Outcome, roleOf, type SessionName, type Start } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
-import { background, causeOf } from '../trouble.ts'
+import { background } from '../trouble.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
+import { cancel, keepPreset, list, load } from './hosting.ts'
 import { attachImages, seesImages } from './images.ts'
 import { modelOf } from './roles.ts'
 import type { Turns } from './turns.ts'
@@ -54,8 +54,7 @@ export class Sessions implements Agents {
   }
 
   stop(id: string): Promise<void> {
-    // Frozen, or Node's fetch gives the cause a stack, which dsh then cannot log as the turn's end.
-    return this.#inOrder(id, async () => this.#ctx.agents.get(id)?.cancel(Object.freeze({ kind: 'user' })))
+    return this.#inOrder(id, async () => cancel(this.#ctx.agents.get(id)))
   }
 
   tell(id: string, key: string, text: string): Promise<void> {
@@ -94,7 +93,7 @@ export class Sessions implements Agents {
 
   /** The session's agent, on our preset. A session that does not exist is made only if it has a title. */
   async #open(id: string, title: string | undefined): Promise<Agent> {
-    const { agents, agentPresets } = this.#ctx
+    const { agents } = this.#ctx
     const { manifest } = this.#link
     const handle = agents.get(id) ? this.#workers.get(id) : await this.#load(id, title)
     if (handle && roleOf(manifest, id).session_prefix !== null && !this.#fixed(id)) {
@@ -103,51 +102,18 @@ export class Sessions implements Agents {
     }
     const agent = agents.get(id)
     if (!agent) throw new Error(`dsh closed the session ${id}`)
-    // The page lets the owner switch a blank session, and chat must never reach the standard tools that way.
-    if (agentPresets.composedPreset(agent.ctx) !== manifest.preset_id) {
-      await agentPresets.recompose(agent.ctx, manifest.preset_id)
-      agent.session.append('agent-preset/selected', { agentPreset: manifest.preset_id })
-    }
+    await keepPreset(this.#ctx, agent, manifest.preset_id)
     return agent
   }
 
-  /** Undefined if the page resumed the session first. */
-  async #load(id: string, title: string | undefined): Promise<AgentHandle | undefined> {
-    const ctx = this.#ctx
+  #load(id: string, title: string | undefined): Promise<AgentHandle | undefined> {
     const { manifest } = this.#link
-    const options = {
-      agentOptions: modelOf(ctx, roleOf(manifest, id)),
-      setup: async (agentCtx: Context): Promise<void> => {
-        await ctx.agentPresets.mount(agentCtx, manifest.preset_id)
-      },
-    }
-    try {
-      return await ctx.agents.resume({ resumeSessionId: id, ...options })
-    } catch (error) {
-      if (ctx.agents.get(id)) return undefined
-      // Asking first would read the header of every session ever stored.
-      if (title === undefined || !causeOf(error).includes(`"${id}" not found`)) throw error
-    }
-    await mkdir(manifest.workspace, { recursive: true, mode: 0o700 })
-    const meta = { cwd: manifest.workspace, agentPreset: manifest.preset_id }
-    const handle = await ctx.agents.create({ sessionId: id, meta, ...options })
-    // A session without a title costs a model request for one.
-    const controller = ctx.get('sessionController')
-    await (controller
-      ? controller.rename({ sessionId: id, title })
-      : ctx.get('sessionTitle')?.rename(handle.agent.session, title))
-    return handle
+    const model = modelOf(this.#ctx, roleOf(manifest, id))
+    return load(this.#ctx, { id, title, cwd: manifest.workspace, preset: manifest.preset_id, model })
   }
 
-  /** Puts the session under our workspace in the page's sidebar. */
   #list(id: string): void {
-    const { workspace, preset_name } = this.#link.manifest
-    const listed = this.#ctx.get('workspaceRegistry')?.create(workspace, preset_name)
-    if (listed)
-      background(
-        `list the session ${id}`,
-        listed.then((entry) => entry.attachSession(id)),
-      )
+    list(this.#ctx, id, this.#link.manifest.workspace, this.#link.manifest.preset_name)
   }
 
   #closeIdleWorkers(): void {

@@ -54,6 +54,8 @@ export class Turns {
     ctx.effect(() => () => {
       this.#closing = true
     })
+    // A request that a crash left in a queue must not run when the page resumes its session, which is then unguarded.
+    ctx.on('agent/created', ({ agent }) => dropQueued(agent, (id) => id.startsWith(STARTED)))
     ctx.on('agent/inbox/claimed', ({ agent, message }) => {
       const queued = this.#progress.get(agent.id)?.queued.find((queued) => queued.message.id === message.id)
       if (queued) queued.claimed = true
@@ -104,12 +106,10 @@ export class Turns {
 
   /**
    * Takes over an agent that has just been given its role. Told texts that a restart kept from being shown are shown
-   * now. Requests that a crash left in the queue are dropped: ours, and all of them in a `hosted` session.
+   * now. In a `hosted` session, whatever a crash left in the queue is dropped.
    */
   *adopt(agent: Agent, hosted: boolean): Generator<Dispose> {
-    for (const { id } of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
-      if (hosted || id.startsWith(STARTED) || id.startsWith(TOLD)) agent.inbox.remove(id)
-    }
+    dropQueued(agent, (id) => hosted || id.startsWith(TOLD))
     for (const { message, shown } of toldIn(agent).values()) {
       if (!shown) this.#follow(agent, { message, claimed: false })
     }
@@ -179,6 +179,12 @@ export class Turns {
     } finally {
       this.#progress.delete(agent.id)
     }
+  }
+}
+
+function dropQueued(agent: Agent, unwanted: (id: string) => boolean): void {
+  for (const { id } of [...agent.inbox.nextStep, ...agent.inbox.nextTurn]) {
+    if (unwanted(id)) agent.inbox.remove(id)
   }
 }
 

@@ -1,6 +1,20 @@
 // Stands for dsh at the server: stays attached, and carries requests both ways.
 
-import type { Agents, Answer, Caller, Credentials, Manifest, Outcome, Start, Tell } from '../protocol.ts'
+import { randomUUID } from 'node:crypto'
+import type {
+  Agents,
+  Answer,
+  Caller,
+  Credentials,
+  Manifest,
+  Outcome,
+  ProjectCall,
+  ProjectSessions,
+  Start,
+  Tell,
+  Verdict,
+  Workplace,
+} from '../protocol.ts'
 import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { Connection, isRefusal, Lost, type Methods } from './connection.ts'
 import type { Server } from './process.ts'
@@ -18,6 +32,8 @@ export class Link {
   readonly #credentials: Credentials
   /** Turns that are running or not yet reported, each with the promise that its message is stored. */
   readonly #live = new Map<string, Promise<void>>()
+  /** What wakes each project's call that waits for its chat. */
+  readonly #waiting = new Map<string, () => void>()
   #methods: Methods = {}
   #attempt: Promise<Connection> | undefined
   #connection: Connection | undefined
@@ -30,7 +46,7 @@ export class Link {
   }
 
   /** Keeps the link up until `close`. `changed` is called when a try to attach ends, and on each new manifest. */
-  async serve(agents: Agents, changed: () => void): Promise<void> {
+  async serve(agents: Agents, projects: ProjectSessions, changed: () => void): Promise<void> {
     // A request can overtake the answer to `attach`, whose manifest it needs.
     const attached =
       <Params>(method: (params: Params) => unknown) =>
@@ -39,11 +55,21 @@ export class Link {
         return method(params)
       }
     this.#methods = {
-      start: attached((request: Start) => this.#start(agents, request)),
+      start: attached((request: Start) =>
+        this.#start(request.turn, 'turn_ended', (ended) => agents.start(request, ended)),
+      ),
       stop: attached(({ session }: { session: string }) => agents.stop(session)),
       tell: attached(({ session, key, text }: Tell) => agents.tell(session, key, text)),
       probe: attached(({ session }: { session: string }) => agents.probe(session)),
       sees_images: attached(({ session }: { session: string }) => agents.seesImages(session)),
+      project_open: attached((workplace: Workplace) => projects.open(workplace)),
+      project_try_out: attached(({ argv }: { argv: string[] }) => projects.tryOut(argv)),
+      project_start: attached(({ session, turn, text }: { session: string; turn: string; text: string }) =>
+        this.#start(turn, 'project_turn_ended', (ended) => projects.start(session, turn, text, ended)),
+      ),
+      project_stop: attached(({ session }: { session: string }) => projects.stop(session)),
+      project_close: attached(({ session }: { session: string }) => projects.close(session)),
+      project_recall: ({ call }: { call: string }) => this.#waiting.get(call)?.(),
       publish: attached(({ manifest }: { manifest: Manifest }) => {
         this.#adopt(manifest)
         changed()
@@ -57,6 +83,7 @@ export class Link {
         const since = performance.now()
         said = ''
         await connection.closed
+        for (const wake of this.#waiting.values()) wake()
         if (performance.now() - since > STEADY_MS) failures = 0
       } catch (error) {
         if (causeOf(error) !== said && !this.#closed) log(`pa24 is not running: ${causeOf(error)}`)
@@ -76,6 +103,26 @@ export class Link {
       return await send().catch((again: unknown) => {
         throw new Error(`pa24 stopped during this call, which may have taken effect. ${causeOf(again)}`)
       })
+    }
+  }
+
+  /** Resolves once the server has ruled, which may take the chat's word. Fails if the connection is lost meanwhile. */
+  async judge(call: ProjectCall, signal: AbortSignal): Promise<Verdict> {
+    const [id, connection] = [randomUUID(), await this.#ready()]
+    const wake = (): void => this.#waiting.get(id)?.()
+    signal.addEventListener('abort', wake)
+    try {
+      for (;;) {
+        signal.throwIfAborted()
+        // Set first, since the recall can overtake the answer.
+        const woken = new Promise<void>((resolve) => this.#waiting.set(id, resolve))
+        const verdict = await connection.request<Verdict | 'Wait'>('project_judge', { ...call, id })
+        if (verdict !== 'Wait') return verdict
+        await woken
+      }
+    } finally {
+      signal.removeEventListener('abort', wake)
+      this.#waiting.delete(id)
     }
   }
 
@@ -147,12 +194,12 @@ export class Link {
     this.manifest = manifest
   }
 
-  #start(agents: Agents, request: Start): Promise<void> {
-    const { turn } = request
-    const ended = (outcome: Outcome): void => background(`report the turn ${turn}`, this.#report(turn, outcome))
+  /** `method` is the one by which the turn's end is reported. */
+  #start(turn: string, method: string, begin: (ended: (outcome: Outcome) => void) => Promise<void>): Promise<void> {
+    const ended = (outcome: Outcome): void => background(`report the turn ${turn}`, this.#report(turn, method, outcome))
     const stored =
       this.#live.get(turn) ??
-      agents.start(request, ended).catch((error: unknown) => {
+      begin(ended).catch((error: unknown) => {
         this.#live.delete(turn)
         throw error
       })
@@ -161,12 +208,12 @@ export class Link {
   }
 
   /** Repeats the report until the server takes it or refuses it. */
-  async #report(turn: string, outcome: Outcome): Promise<void> {
+  async #report(turn: string, method: string, outcome: Outcome): Promise<void> {
     try {
       await this.#live.get(turn)
       for (let failures = 0; !this.#closed; failures++) {
         try {
-          await (await this.#attached()).request('turn_ended', { turn, ...outcome })
+          await (await this.#attached()).request(method, { turn, ...outcome })
           return
         } catch (error) {
           if (isRefusal(error) && this.#connection?.open) throw error

@@ -25,9 +25,6 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
 
 fn sort(cx: &Context, stored: &Stored) -> Result<State> {
     let message @ Message { kind, text, attachments, .. } = &stored.message;
-    if projects::handle(cx, message)? || super::owner_of(cx, message).is_none() {
-        return Ok(State::Handled);
-    }
     let lang = cx.language(text);
     if text.chars().count() > LONGEST_MESSAGE {
         let answer = say!(
@@ -36,6 +33,9 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
             "This message is over {LONGEST_MESSAGE} characters, so I did not act on it. Please shorten it."
         );
         return stored.answer(cx, &answer, lang);
+    }
+    if projects::handle(cx, message)? || super::owner_of(cx, message).is_none() {
+        return Ok(State::Handled);
     }
     if attachments.is_empty() && kind != material::FORWARD {
         if text.trim().is_empty() {

@@ -20,7 +20,10 @@ use stored::State;
 
 pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
     match event {
-        Event::Connected => context::wake(Lane::Backfill, AT_ONCE),
+        Event::Connected => {
+            context::wake(Lane::Backfill, AT_ONCE);
+            projects::feishu_connected()?;
+        }
         Event::Message(message) => store(cx, &message)?,
         Event::Press(press) => return pressed(cx, &press).map(Some),
     }

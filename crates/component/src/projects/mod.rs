@@ -1,48 +1,140 @@
-use jiff::Timestamp;
+//! A project driven from a chat: a coding session in dsh, apart from the assistant's own.
+//!
+//! `commands` takes the chat's messages, `lane` hands them to dsh, and `calls` rules on each of the model's tool calls.
 
-use crate::context::Context;
+mod access;
+mod approvals;
+mod asks;
+mod calls;
+mod commands;
+mod files;
+mod lane;
+mod questions;
+mod redact;
+mod sandbox;
+mod shell;
+mod turns;
+
+use serde_json::json;
+
+pub use approvals::press;
+pub use commands::{admits, handle};
+pub use lane::work;
+
+use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::health::Report;
-use crate::wit::api::Failure;
-use crate::wit::feishu::{Message, Press};
+use crate::ledger::{self, Json, Param, record, words};
+use crate::outbox::Target;
+use crate::sessions::TIME_TO_ATTACH;
+use crate::text::Lang;
+use crate::wit::api::{Failure, TurnEnd};
+use crate::wit::projects::{Call, Guest, Verdict};
+use crate::wit::schedule::Lane;
+use sandbox::Ground;
 
-/// At each start, in the transaction that opens the ledger.
-pub fn open(_cx: &Context) -> Result<()> {
-    Ok(())
-}
-
-/// This capability's lane.
-pub fn work(_cx: &Context) -> Result<Option<Timestamp>> {
-    Ok(None)
-}
-
-/// Anyone's press, once it is stored and known to be new. Gives the card callback's answer if the button is ours.
-pub fn press(_cx: &Context, _press: &Press) -> Result<Option<String>> {
-    Ok(None)
-}
-
-pub fn health(_cx: &Context, _report: &mut Report) -> Result<()> {
-    Ok(())
-}
-
-impl crate::wit::projects::Guest for crate::api::Assistant {
-    fn placeholder() -> Result<(), Failure> {
-        crate::api::run(|_| Ok(()))
+words! {
+    enum State {
+        /// The chat has yet to be told that its session is open.
+        Binding = "binding",
+        Restoring = "restoring",
+        Ready = "ready",
+        /// The session could not be opened, and the chat must send `/new`.
+        Lost = "lost",
+        /// The chat has gone back to the assistant.
+        Left = "left",
+        Closing = "closing",
+        Closed = "closed",
     }
 }
 
-/// Whether a message that is not the owner's direct one is kept whole and offered to `handle`. Quick: it precedes the ack.
-pub fn admits(_cx: &Context, _message: &Message) -> Result<bool> {
-    Ok(false)
+record! {
+    struct Project {
+        session: String,
+        chat: String,
+        direct: bool,
+        path: String,
+        preset: String,
+        lang: Lang,
+        state: State,
+        used: bool,
+        ground: Option<Json<Ground>>,
+    }
 }
 
-/// Offered each kept message, in order, in the inbox's transaction. False leaves it to the assistant, which takes only
-/// the owner's direct ones.
-pub fn handle(_cx: &Context, _message: &Message) -> Result<bool> {
-    Ok(false)
+impl Project {
+    fn select(condition: &str, params: &[&dyn Param]) -> Result<Vec<Project>> {
+        let columns = "session, chat, direct, path, preset, lang, state, used, ground";
+        ledger::query(&format!("SELECT {columns} FROM pa24.project WHERE {condition} ORDER BY chat"), params)
+    }
+
+    fn of_session(session: &str) -> Result<Option<Project>> {
+        Ok(Project::select("session = $1", &[&session])?.pop())
+    }
+
+    /// The chat's latest project, also after it has left it.
+    fn of_chat(chat: &str) -> Result<Option<Project>> {
+        Ok(Project::select("chat = $1 AND state NOT IN ('closing', 'closed')", &[&chat])?.pop())
+    }
+
+    fn set_state(&self, state: State) -> Result<()> {
+        wake();
+        ledger::execute("UPDATE pa24.project SET state = $2 WHERE session = $1", &[&self.session, &state])
+    }
+
+    fn tell(&self, cx: &Context, text: &str) -> Result<()> {
+        Target::Chat(self.chat.clone()).send(cx, text, self.lang)
+    }
+}
+
+fn wake() {
+    context::wake(Lane::Projects, AT_ONCE);
+}
+
+/// At each start, in the transaction that opens the ledger. dsh may have lived on, and may still claim its turns.
+pub fn open(cx: &Context) -> Result<()> {
+    turns::doubt(cx.now + TIME_TO_ATTACH, &[])?;
+    asks::disconnect_all()
 }
 
 /// dsh came or went. `live` are the turns that it still runs or has yet to report.
-pub fn dsh_changed(_cx: &Context, _live: &[String]) -> Result<()> {
+pub fn dsh_changed(cx: &Context, live: &[String]) -> Result<()> {
+    ledger::execute("UPDATE pa24.project SET state = 'restoring' WHERE state = 'ready'", &[])?;
+    turns::doubt(AT_ONCE, live)?;
+    asks::disconnect_all()?;
+    turns::cut_off_lost(cx)
+}
+
+/// The connection to Feishu is new, so one was lost, and perhaps a denial with it.
+pub fn feishu_connected() -> Result<()> {
+    asks::disconnect_approvals()
+}
+
+pub fn health(cx: &Context, report: &mut Report) -> Result<()> {
+    let projects = Project::select("state IN ('binding', 'restoring', 'ready', 'lost')", &[])?;
+    if projects.is_empty() && cx.settings().allowed_project_roots.is_empty() {
+        return Ok(());
+    }
+    let mut facts = Vec::new();
+    for Project { chat, path, state, ground, .. } in &projects {
+        let sandbox = ground.as_ref().map(|Json(ground)| &ground.bubblewrap);
+        facts.push(json!({ "chat": chat, "path": path, "state": state, "sandboxed": sandbox.map(Result::is_ok) }));
+        if *state == State::Lost {
+            report.problems.push(format!("The session for {path} could not be opened. Send /new in its chat."));
+        } else if let Some(Err(cause)) = sandbox {
+            report.problems.push(format!("Commands in {path} have no sandbox, so each needs your approval: {cause}."));
+        }
+    }
+    report.add("projects", facts.into(), format!("chats in a project: {}", projects.len()));
     Ok(())
+}
+
+impl Guest for crate::api::Assistant {
+    fn judge(call: Call) -> Result<Verdict, Failure> {
+        crate::api::run(|cx| calls::judge(cx, &call))
+    }
+
+    fn turn_ended(end: TurnEnd) -> Result<(), Failure> {
+        crate::api::run(|cx| turns::ended(cx, &end))
+    }
 }

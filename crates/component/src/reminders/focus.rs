@@ -101,3 +101,7 @@ pub(super) fn of_quote(quoted: &Quoted) -> Result<Subject> {
 pub(super) fn ids_in(text: &str) -> impl Iterator<Item = ReminderId> {
     text.split("R-").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().map(Id))
 }
+
+pub fn names_a_reminder(quoted: &Quoted) -> Result<bool> {
+    Ok(!of_quote(quoted)?.items().is_empty())
+}

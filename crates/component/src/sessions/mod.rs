@@ -25,7 +25,7 @@ use crate::wit::agents::Session;
 use crate::wit::schedule::Lane;
 
 /// How long a starting dsh gets to attach before it is taken to be closed.
-const TIME_TO_ATTACH: SignedDuration = SignedDuration::from_secs(10);
+pub const TIME_TO_ATTACH: SignedDuration = SignedDuration::from_secs(10);
 
 /// The coordinator counts as having read outside material for this many turns. A job does for good.
 const TURNS_IN_MIND: i64 = 10;

@@ -46,6 +46,12 @@ impl Dsh {
         }
     }
 
+    pub fn notify(&self, method: &str, parameters: Value) {
+        if let Some(plugin) = self.plugin() {
+            plugin.notify(method, parameters);
+        }
+    }
+
     fn plugin(&self) -> Option<Arc<Peer>> {
         self.plugin.lock().unwrap().clone()
     }
@@ -73,9 +79,7 @@ impl Host for Call {
     }
 
     fn publish(&mut self, manifest: Manifest) {
-        if let Some(plugin) = self.shim.dsh.plugin() {
-            plugin.notify("publish", json!({ "manifest": manifest }));
-        }
+        self.shim.dsh.notify("publish", json!({ "manifest": manifest }));
     }
 
     async fn start(

@@ -1,16 +1,97 @@
+//! Carries a project's requests between the component and the plugin, and looks at paths for the component.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use wasmtime::Result;
 
-use crate::engine::Shim;
-use crate::wit::api::Failure;
+use crate::engine::{Call, Shim, export};
+use crate::wit::api::{Failure, TurnEnd};
+use crate::wit::project_sessions::{Host, Kind, Machine, Place, Workplace};
+use crate::wit::projects;
 
-pub async fn dispatch(_shim: &Arc<Shim>, method: &str, _params: Value) -> Result<Value, Failure> {
-    Err(Failure::Refused(format!("there is no method {method}")))
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "params")]
+enum Method {
+    #[serde(rename = "project_judge")]
+    Judge(projects::Call),
+    #[serde(rename = "project_turn_ended")]
+    TurnEnded(TurnEnd),
 }
 
-impl crate::wit::project_sessions::Host for crate::engine::Call {
-    async fn placeholder(&mut self) -> wasmtime::Result<()> {
+pub async fn dispatch(shim: &Arc<Shim>, method: &str, params: Value) -> Result<Value, Failure> {
+    let method = serde_json::from_value(json!({ "method": method, "params": params }))
+        .map_err(|error| Failure::Refused(format!("bad request for pa24 {}: {error}", crate::VERSION)))?;
+    Ok(match method {
+        Method::Judge(call) => json!(export!(pa24_assistant_projects, shim.call_judge(&call)).await?),
+        Method::TurnEnded(end) => json!(export!(pa24_assistant_projects, shim.call_turn_ended(&end)).await?),
+    })
+}
+
+impl Host for Call {
+    async fn resolve(&mut self, path: String) -> Result<Result<Place, String>> {
+        Ok(resolve(Path::new(&path)).and_then(place).map_err(|error| error.to_string()))
+    }
+
+    async fn private_folders(&mut self) -> Result<Vec<String>> {
+        let home = &self.shim.home;
+        let folders = [&home.dsh, &home.state, &home.workspace, &home.sockets];
+        Ok(folders.map(|folder| resolve(folder).unwrap_or(folder.clone()).to_string_lossy().into_owned()).into())
+    }
+
+    async fn home_folder(&mut self) -> Result<Option<String>> {
+        Ok(std::env::home_dir().map(|home| home.to_string_lossy().into_owned()))
+    }
+
+    async fn open(&mut self, workplace: Workplace) -> Result<Result<Machine, String>> {
+        self.ask("project_open", json!(workplace)).await
+    }
+
+    async fn try_out(&mut self, argv: Vec<String>) -> Result<Result<(), String>> {
+        self.ask("project_try_out", json!({ "argv": argv })).await
+    }
+
+    async fn start(&mut self, session: String, turn: String, text: String) -> Result<Result<(), String>> {
+        self.ask("project_start", json!({ "session": session, "turn": turn, "text": text })).await
+    }
+
+    async fn stop(&mut self, session: String) -> Result<Result<(), String>> {
+        self.ask("project_stop", json!({ "session": session })).await
+    }
+
+    async fn close(&mut self, session: String) -> Result<Result<(), String>> {
+        self.ask("project_close", json!({ "session": session })).await
+    }
+
+    async fn recall(&mut self, call: String) -> Result<()> {
+        self.before_network()?;
+        self.shim.dsh.notify("project_recall", json!({ "call": call }));
         Ok(())
     }
+}
+
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Err(_), ..) if path.is_symlink() => Err(io::Error::other("a link in it leads nowhere")),
+        (Err(error), Some(parent), Some(name)) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(resolve(parent)?.join(name))
+        }
+        (resolved, ..) => resolved,
+    }
+}
+
+fn place(path: PathBuf) -> io::Result<Place> {
+    let kind = match fs::metadata(&path) {
+        Ok(found) if found.is_dir() => Kind::Folder,
+        Ok(found) if found.is_file() && found.permissions().mode() & 0o111 == 0 => Kind::File,
+        Ok(found) if found.is_file() => Kind::Executable,
+        Ok(_) => Kind::Other,
+        Err(_) => Kind::Missing,
+    };
+    let path = path.into_os_string().into_string().map_err(|_| io::Error::other("its name is not UTF-8"))?;
+    Ok(Place { path, kind })
 }

@@ -1,0 +1,46 @@
+
+-- A chat's session in a project. It outlives `/exit`, so that coming back to the same folder goes on with it.
+CREATE TABLE pa24.project (
+    session text PRIMARY KEY,
+    chat text NOT NULL,
+    direct boolean NOT NULL,
+    path text NOT NULL,
+    preset text NOT NULL,
+    lang text NOT NULL,
+    state text NOT NULL CHECK (state IN ('binding', 'restoring', 'ready', 'lost', 'left', 'closing', 'closed')),
+    used boolean NOT NULL DEFAULT false,
+    -- Known once dsh has opened the session.
+    ground jsonb
+);
+CREATE UNIQUE INDEX project_of_chat ON pa24.project (chat) WHERE state NOT IN ('closing', 'closed');
+
+CREATE TABLE pa24.project_turn (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    session text NOT NULL REFERENCES pa24.project,
+    sender text NOT NULL,
+    text text NOT NULL,
+    lang text NOT NULL,
+    state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'running', 'cancelled', 'stopping', 'ended')),
+    token text UNIQUE,
+    started_at timestamptz,
+    lost_at timestamptz,
+    -- Its calls so far, and as the last summary gave them.
+    tally jsonb NOT NULL DEFAULT '{}',
+    told_tally jsonb NOT NULL DEFAULT '{}',
+    summary_at timestamptz
+);
+CREATE INDEX project_turn_open ON pa24.project_turn (session, id) WHERE state <> 'ended';
+
+-- A tool call that waits for the chat: for an approval, or for the answers to its questions.
+CREATE TABLE pa24.project_ask (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    turn bigint NOT NULL REFERENCES pa24.project_turn,
+    call text NOT NULL UNIQUE,
+    subject jsonb NOT NULL,
+    state text NOT NULL DEFAULT 'pending'
+        CHECK (state IN ('pending', 'granted', 'used', 'denied', 'expired', 'cancelled', 'disconnected')),
+    expires_at timestamptz NOT NULL,
+    recalled boolean NOT NULL DEFAULT false
+);
+CREATE INDEX project_ask_open ON pa24.project_ask (expires_at) WHERE NOT recalled;
+CREATE INDEX project_ask_of_turn ON pa24.project_ask (turn);

@@ -1,0 +1,58 @@
+// What all the sessions that we make have in common.
+
+import { mkdir } from 'node:fs/promises'
+import { background, causeOf } from '../trouble.ts'
+import type { Agent, AgentHandle, Context, Route } from './api.ts'
+
+export interface Hosted {
+  id: string
+  /** A session that does not exist is made only if it has a title. */
+  title: string | undefined
+  cwd: string
+  preset: string
+  model: Route
+}
+
+/** Resumes or makes a session. Undefined if the page resumed it first. */
+export async function load(ctx: Context, { id, title, cwd, preset, model }: Hosted): Promise<AgentHandle | undefined> {
+  const options = {
+    agentOptions: model,
+    setup: async (agentCtx: Context): Promise<void> => {
+      await ctx.agentPresets.mount(agentCtx, preset)
+    },
+  }
+  try {
+    return await ctx.agents.resume({ resumeSessionId: id, ...options })
+  } catch (error) {
+    if (ctx.agents.get(id)) return undefined
+    // Asking first would read the header of every session ever stored.
+    if (title === undefined || !causeOf(error).includes(`"${id}" not found`)) throw error
+  }
+  await mkdir(cwd, { recursive: true, mode: 0o700 })
+  const handle = await ctx.agents.create({ sessionId: id, meta: { cwd, agentPreset: preset }, ...options })
+  // A session without a title costs a model request for one.
+  const controller = ctx.get('sessionController')
+  await (controller
+    ? controller.rename({ sessionId: id, title })
+    : ctx.get('sessionTitle')?.rename(handle.agent.session, title))
+  return handle
+}
+
+/** The page lets the owner switch a blank session, and chat must never reach other tools that way. */
+export async function keepPreset(ctx: Context, agent: Agent, preset: string): Promise<void> {
+  if (ctx.agentPresets.composedPreset(agent.ctx) === preset) return
+  await ctx.agentPresets.recompose(agent.ctx, preset)
+  agent.session.append('agent-preset/selected', { agentPreset: preset })
+}
+
+/** Puts the session under its folder in the page's sidebar. */
+export function list(ctx: Context, id: string, folder: string, name: string): void {
+  const listed = ctx.get('workspaceRegistry')?.create(folder, name)
+  const attached = listed?.then((entry) => entry.attachSession(id))
+  if (attached) background(`list the session ${id}`, attached)
+}
+
+export function cancel(agent: Agent | undefined): void {
+  // Frozen, or Node's fetch gives the cause a stack, which dsh then cannot log as the turn's end.
+  agent?.cancel(Object.freeze({ kind: 'user' }))
+}
