@@ -108,6 +108,7 @@ export interface Machine {
   platform: string
   home: string
   search_path: string[]
+  programs: string[]
   credential_files: string[]
 }
 

@@ -60,7 +60,7 @@ export function jobIn({ ledger }, title, state) {
 export function settled({ ledger }) {
   return eventually('the assistant to rest', async () => {
     const open = await ledger(`
-      SELECT 'message ' || id AS what FROM pa24.inbox WHERE state = 'new'
+      SELECT 'message ' || id AS what FROM pa24.inbox WHERE state IN ('new', 'gathering')
       UNION ALL SELECT 'turn ' || text FROM pa24.turn WHERE state <> 'ended'
       UNION ALL SELECT channel || ' ' || coalesce(error, '') FROM pa24.outbox WHERE settled_at IS NULL`)
     if (open.length > 0) throw new Error(`Still open: ${open.map(({ what }) => what).join('; ')}`)

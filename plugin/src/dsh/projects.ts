@@ -39,6 +39,7 @@ export class Projects implements ProjectSessions {
       platform: process.platform,
       home: homedir(),
       search_path: (process.env.PATH ?? '').split(delimiter),
+      programs: process.argv.slice(0, 2),
       credential_files: existsSync('.env') ? [realpathSync('.env')] : [],
     }
   }

@@ -13,7 +13,9 @@ export function runProgram(
   const shell = need(ctx, 'shell')
   const command = `exec ${argv.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')}`
   const sandboxPolicy = { mode: widened ? 'danger-full-access' : 'workspace-write', workspaceRoot: folder } as const
-  return shell.run(shell.resolve({ command, workdir: folder, sandboxPolicy, ...limits }))
+  // A sandbox enters the folder itself. Until then, a relative entry on PATH must not find the project's programs.
+  const workdir = widened ? '/' : folder
+  return shell.run(shell.resolve({ command, workdir, sandboxPolicy, ...limits }))
 }
 
 export function shellTool(

@@ -54,7 +54,7 @@ pub fn backfill(cx: &Context) -> Result<Option<Timestamp>> {
     };
     for message in history {
         if message.sender.as_deref() == Some(owner) && message.sent_at >= from.as_millisecond() {
-            super::store(cx, &Message { direct: true, ..message })?;
+            super::store(cx, &Message { direct: true, ..message }, false)?;
         }
     }
     ledger::execute(

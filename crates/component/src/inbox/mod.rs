@@ -8,6 +8,7 @@ mod stored;
 
 pub use backfill::{backfill, backfill_error, learn_owner_chat, owner_chat};
 pub use handle::{gather, work};
+pub use material::is_typed;
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
             context::wake(Lane::Backfill, AT_ONCE);
             projects::feishu_connected()?;
         }
-        Event::Message(message) => store(cx, &message)?,
+        Event::Message(message) => store(cx, &message, true)?,
         Event::Press(press) => return pressed(cx, &press).map(Some),
     }
     Ok(None)
@@ -35,12 +36,13 @@ fn owner_of<'a>(cx: &'a Context, message: &Message) -> Option<&'a str> {
     cx.settings().feishu_owner().filter(|owner| message.direct && message.sender.as_deref() == Some(owner))
 }
 
-/// Of a message that can start nothing, only the id and the sender are kept.
-fn store(cx: &Context, message: &Message) -> Result<()> {
+/// Of a message that can start nothing, only the id and the sender are kept. One that was not `pushed` was found in
+/// the chat's history, and so proves nothing of the connection.
+fn store(cx: &Context, message: &Message, pushed: bool) -> Result<()> {
     let owner = owner_of(cx, message);
     // Feishu's clock may be ahead of ours.
     let sent_at = context::instant(message.sent_at).min(cx.now);
-    let (state, text, attachments) = match connection::claims(cx, message)? {
+    let (state, text, attachments) = match pushed && connection::claims(cx, message)? {
         true => (State::Handled, "", Vec::new()),
         false if owner.is_some() || projects::admits(cx, message)? => {
             (State::New, message.text.as_str(), message.attachments.clone())

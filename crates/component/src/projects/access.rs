@@ -97,8 +97,8 @@ pub fn folder(cx: &Context, asked: &str, private: &[String]) -> Result<String, U
     let allowed = places.filter(|place| roots.iter().any(|root| within(&place.path, root)));
     match allowed.min_by_key(|place| place.kind != Kind::Folder) {
         None => Err(Unfit::Outside),
-        Some(place) if private.iter().any(|private| overlap(&place.path, private)) => Err(Unfit::Private),
         Some(place) if place.kind != Kind::Folder => Err(Unfit::NoFolder),
+        Some(place) if private.iter().any(|private| overlap(&place.path, private)) => Err(Unfit::Private),
         Some(place) => Ok(place.path),
     }
 }

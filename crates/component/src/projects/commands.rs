@@ -4,6 +4,7 @@ use super::access::{self, Unfit};
 use super::{Project, State, approvals, asks, questions, turns};
 use crate::context::Context;
 use crate::error::Result;
+use crate::inbox;
 use crate::ledger::{self, words};
 use crate::outbox::{self, feishu, marks::Mark};
 use crate::reminders::focus;
@@ -188,7 +189,7 @@ impl Chat<'_> {
                 "这个项目的会话没能打开，所以这条消息没有执行。发送 /new 开始新会话，或 /exit 退出。",
                 "This project's session could not be opened, so the message started nothing. Send /new for a new one, or /exit."
             )
-        } else if text.is_empty() || !self.message.attachments.is_empty() {
+        } else if text.is_empty() || !inbox::is_typed(self.message) || !self.message.attachments.is_empty() {
             say!(
                 lang,
                 "项目里只能发文字，所以这条消息没有执行。要交给助理，请先发送 /exit。",

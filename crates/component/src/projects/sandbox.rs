@@ -49,12 +49,19 @@ pub struct Ground {
 impl Ground {
     /// Call it with nothing uncommitted.
     pub fn probe(mut machine: Machine, project: &str) -> Ground {
-        // A program that the project itself can replace is not to be trusted with a name.
-        machine.search_path.retain(|folder| real(folder).is_some_and(|folder| !within(&folder, project)));
+        let mut run_by_dsh = machine.search_path.iter().chain(&machine.programs).filter_map(|path| destination(path));
+        // A command could replace what dsh runs outside the sandbox, its shell and bubblewrap included.
+        let replaceable = run_by_dsh.find(|path| within(path, project));
+        machine.search_path.retain(|folder| real(folder).is_some());
         let found = machine.search_path.iter().find_map(|folder| real(&format!("{folder}/bwrap")));
-        let bubblewrap = match machine.platform.as_str() {
-            "linux" => found.ok_or("bubblewrap (bwrap) is not on dsh's PATH; install it, and restart dsh".into()),
-            other => Err(format!("there is a sandbox only for Linux, and this is {other}")),
+        let bubblewrap = match (machine.platform.as_str(), replaceable) {
+            ("linux", None) => {
+                found.ok_or("bubblewrap (bwrap) is not on dsh's PATH; install it, and restart dsh".into())
+            }
+            ("linux", Some(path)) => {
+                Err(format!("dsh runs programs from {path}, in the project; start it from elsewhere"))
+            }
+            (other, _) => Err(format!("there is a sandbox only for Linux, and this is {other}")),
         };
         let mut ground = Ground { machine, bubblewrap };
         if ground.bubblewrap.is_ok() {
@@ -156,6 +163,11 @@ impl Ground {
         let in_home = IN_HOME.iter().map(|name| format!("{home}/{name}"));
         owned(SYSTEM).into_iter().chain(in_home).chain(search_path.iter().cloned()).chain(beside).collect()
     }
+}
+
+/// Where an absolute path leads.
+fn destination(path: &str) -> Option<String> {
+    path.starts_with('/').then(|| project_sessions::resolve(path).ok()).flatten().map(|place| place.path)
 }
 
 /// Where an absolute path leads, if there is anything there.
