@@ -17,7 +17,6 @@ const BINDING: &str = "workspace.path";
 const SERVICE_LOCK: &str = "service.lock";
 
 pub struct Home {
-    pub dsh: PathBuf,
     pub state: PathBuf,
     pub workspace: PathBuf,
     /// Holds our socket and the private PostgreSQL's.
@@ -37,7 +36,7 @@ impl Home {
             // Not TMPDIR: a service and a terminal must agree on this place.
             sockets = format!("/tmp/pa24-{}", fingerprint(state.as_os_str().as_encoded_bytes())).into();
         }
-        Ok(Home { dsh, state, workspace, sockets })
+        Ok(Home { state, workspace, sockets })
     }
 
     pub fn socket(&self) -> PathBuf {

@@ -38,8 +38,8 @@ impl Host for Call {
     }
 
     async fn private_folders(&mut self) -> Result<Vec<String>> {
-        let home = &self.shim.home;
-        let folders = [&home.dsh, &home.state, &home.workspace, &home.sockets];
+        let (home, dsh) = (&self.shim.home, crate::home::dsh_home().map_err(wasmtime::Error::msg)?);
+        let folders = [&dsh, &home.state, &home.workspace, &home.sockets];
         Ok(folders.map(|folder| resolve(folder).unwrap_or(folder.clone()).to_string_lossy().into_owned()).into())
     }
 
