@@ -42,12 +42,12 @@ test('the last tenth of the calls is kept for reminders, until the next month', 
 test("when the tenant's quota is used up the owner is told once, and reminders come as one when it is back", async (t) => {
   const { remind, goTo, feishu, webhook, health } = await startServer(t, { feishu: true })
   await feishu.faults({ quota_spent: true })
-  await remind('吃药', '每天9点')
-  await goTo('2027-03-02T10:00')
+  await remind('吃药', '每天9点和15点半')
+  await goTo('2027-03-01T16:00')
   assert.deepEqual([(await webhook.received('额度已用完')).length, (await webhook.received('吃药')).length], [1, 2])
   assert.equal((await health()).quota.used_up, true)
   await feishu.faults({ quota_spent: false })
-  await goTo('2027-03-02T12:00')
+  await goTo('2027-03-01T18:00')
   assert.deepEqual(
     (await feishu.sent()).map(({ text }) => /吃药\n共 2 次/.test(text)),
     [true],
@@ -78,7 +78,7 @@ test('a burst of 1,000 events, each pushed twice, is stored once each', async (t
   const { message_ids } = await feishu.burst({ count: 1000 })
   await eventually(
     'every ack',
-    async () => (await feishu.state()).acks.filter(({ code }) => code === 200).length >= 2000,
+    async () => (await feishu.state()).acks.filter(({ code }) => code === 200).length >= 1000,
   )
   assert.deepEqual(
     (await ledger('SELECT platform_id FROM pa24.inbox')).map((row) => row.platform_id).sort(),

@@ -39,7 +39,7 @@ mod wit {
         exports: { default: async },
     });
 
-    pub use self::exports::pa24::assistant::{api, projects, setup};
+    pub use self::exports::pa24::assistant::{api, projects};
     pub use self::pa24::assistant::*;
 }
 

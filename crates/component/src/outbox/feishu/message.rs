@@ -118,12 +118,14 @@ fn has_markup(text: &str) -> bool {
     })
 }
 
-/// Tables past the limit become blocks of code, which keep their columns.
+/// Tables past the limit become blocks of code, which keep their columns and lose the rule under their heading.
 fn with_few_tables(markdown: &str) -> String {
     let tables = events(markdown).into_offset_iter().filter(|(event, _)| matches!(event, Event::Start(Tag::Table(_))));
     let (mut plainer, mut copied) = (String::new(), 0);
     for (_, table) in tables.skip(MOST_TABLES) {
-        plainer += &format!("{}```\n{}\n```\n", &markdown[copied..table.start], markdown[table.clone()].trim_end());
+        let mut rows: Vec<&str> = markdown[table.clone()].lines().collect();
+        rows.remove(1);
+        plainer += &format!("{}```\n{}\n```\n", &markdown[copied..table.start], rows.join("\n"));
         copied = table.end;
     }
     plainer + &markdown[copied..]
