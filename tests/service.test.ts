@@ -90,7 +90,7 @@ const MANAGERS = {
 
 for (const [manager, expected] of Object.entries(MANAGERS)) {
   test(`${manager}: the service delivers reminders from its file and the 0600 file alone`, async (t) => {
-    const { home, pa24, feishu, webhook, run, install, commands } = await start(t, { PA24_TRANSCRIBE_KEY: 'sk-hush' })
+    const { home, pa24, feishu, run, install, commands } = await start(t, { PA24_TRANSCRIBE_KEY: 'sk-hush' })
     assert.equal((await run('status', manager)).code, 1)
     const { file, name, text, env, service } = await install(manager)
     assert.match(text, expected.restarts)
@@ -104,11 +104,7 @@ for (const [manager, expected] of Object.entries(MANAGERS)) {
     const { workspace, notices } = await pa24.health()
     assert.deepEqual([workspace.path, notices.webhook], [home.workspace, true])
     await pa24.json('say', '1秒后提醒我喝水', '--json')
-    await eventually(
-      'the reminder',
-      async () => (await feishu.sent('喝水')).length + (await webhook.received('喝水')).length,
-    )
-    await feishu.connected()
+    await eventually('the reminder', async () => (await feishu.sent('喝水')).length === 1)
 
     await service.stop()
     assert.match((await run('status', manager)).stdout, /installed but not serving/)

@@ -88,7 +88,7 @@ impl Flow {
 
     fn explain(&mut self, stage: Stage, halt: Halt) -> Result<Step> {
         let mut step = match halt {
-            Halt::At(step) => step,
+            Halt::At(step) => *step,
             Halt::Setback(cause) if self.progress.setbacks < MOST_SETBACKS => {
                 self.note(|progress| progress.setbacks += 1)?;
                 let text = say!(self.lang, "正在重试：{cause}", "Trying again: {cause}");

@@ -60,7 +60,7 @@ impl DeviceFlow {
         };
         flow.note(|progress| *slot(progress) = None)?;
         let again = say!(flow.lang, "再检查一次就会得到新链接。", " Check again for a new link.");
-        Err(Halt::At(match denied {
+        Err(Halt::from(match denied {
             _ if flow.fresh => return self.invite(flow),
             true => Step::blocked(
                 "denied",

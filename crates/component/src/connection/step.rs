@@ -73,7 +73,7 @@ impl Step {
 
 /// Why a stage is not passed.
 pub enum Halt {
-    At(Step),
+    At(Box<Step>),
     /// Trouble that may pass by itself.
     Setback(String),
     Failed(Error),
@@ -83,7 +83,7 @@ pub type Staged<T = ()> = Result<T, Halt>;
 
 impl From<Step> for Halt {
     fn from(step: Step) -> Halt {
-        Halt::At(step)
+        Halt::At(step.into())
     }
 }
 
