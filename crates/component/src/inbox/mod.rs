@@ -25,7 +25,7 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
             context::wake(Lane::Backfill, AT_ONCE);
             projects::feishu_connected()?;
         }
-        Event::Message(message) => store(cx, &message, true)?,
+        Event::Messages(messages) => messages.iter().try_for_each(|message| store(cx, message, true))?,
         Event::Press(press) => return pressed(cx, &press).map(Some),
     }
     Ok(None)

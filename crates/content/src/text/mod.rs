@@ -43,7 +43,7 @@ fn plain(bytes: &[u8]) -> Result<String> {
         (Some(text), _) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         (None, Some(format)) => bail!("A {format} file has no text to read. {SEND_ANOTHER}"),
         (None, None) => bail!(
-            "The file is not {} text: it is in another encoding, such as GBK, or is not text. Save it as UTF-8",
+            "The file is not {} text: it is in another encoding, such as GBK, or holds binary data. Save it as UTF-8",
             encoding.name()
         ),
     }

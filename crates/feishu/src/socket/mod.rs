@@ -3,6 +3,7 @@
 mod connection;
 mod dial;
 mod frame;
+mod hand_over;
 mod parts;
 mod pulse;
 
@@ -11,9 +12,10 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
-use crate::{Client, Event};
+use crate::{Client, Message, Press};
 use connection::{Connection, Push};
 use dial::Timing;
+use hand_over::hand_over;
 
 const BOT_ID_WAIT: Duration = Duration::from_secs(2);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
@@ -35,30 +37,27 @@ pub enum Link {
     Refused(String),
 }
 
+/// Gets events in the order of arrival, one call at a time. A call is not cut short if the connection is lost.
 pub trait Handler: Send + Sync + 'static {
     /// Called after each try to connect and each loss. It must not block.
     fn link(&self, link: Link);
 
-    /// Called for one event at a time, in the order of arrival, and not cut short if the connection is lost.
-    ///
-    /// `Ok` says that the event is stored, and may hold the JSON answer to a press. After `Err`, or after 3 s without
-    /// an answer, Feishu pushes a message again.
-    fn event(&self, event: Event) -> impl Future<Output = Result<Option<String>, ()>> + Send;
+    /// `Ok` says that all of them are stored. After `Err` each is offered once more by itself. If that fails too, or
+    /// after 3 s without an answer, Feishu pushes it again.
+    fn messages(&self, messages: Vec<Message>) -> impl Future<Output = Result<(), ()>> + Send;
+
+    /// `Ok` may hold the JSON answer.
+    fn press(&self, press: Press) -> impl Future<Output = Result<Option<String>, ()>> + Send;
 }
 
 impl Client {
     /// Keeps a connection and hands its events over, until the future is dropped.
     pub async fn listen(&self, handler: impl Handler) {
-        let (queue, mut waiting) = mpsc::channel::<Push>(MAX_WAITING);
-        let hand_over = async {
-            while let Some(Push { event, ack }) = waiting.recv().await {
-                ack.send(handler.event(event).await);
-            }
-        };
+        let (queue, waiting) = mpsc::channel::<Push>(MAX_WAITING);
         handler.link(Link::Connecting);
         // Asked for before the first event can come, so that no ack ever waits for it.
         let _ = timeout(BOT_ID_WAIT, self.learn_bot_id()).await;
-        tokio::join!(self.stay_connected(&handler, queue), hand_over, self.keep_asking_for_bot_id());
+        tokio::join!(self.stay_connected(&handler, queue), hand_over(&handler, waiting), self.keep_asking_for_bot_id());
     }
 
     async fn stay_connected(&self, handler: &impl Handler, queue: mpsc::Sender<Push>) {

@@ -195,6 +195,25 @@ async fn a_burst_is_handed_over_once_and_in_order() {
 }
 
 #[tokio::test]
+async fn one_bad_message_does_not_fail_those_that_waited_with_it() {
+    let (world, mut listener) = World::online(json!({ "redeliver_ms": [] })).await;
+    world.write(json!({ "text": "held" })).await;
+    let (_, held) = listener.event().await;
+    for text in ["bad", "good"] {
+        world.write(json!({ "text": text })).await;
+    }
+    // This one needs no handler, so its ack shows that the two before it are waiting.
+    world.post("event", json!({ "event_type": "other", "event": {} })).await;
+    world.acks(1).await;
+    held.send(Ok(None)).unwrap();
+    for _together_then_alone in 0..2 {
+        listener.event().await.1.send(Err(())).unwrap();
+    }
+    assert_eq!(listener.store().await.text, "good");
+    assert_eq!(world.acks(4).await, json!([200, 200, 500, 200]));
+}
+
+#[tokio::test]
 async fn a_rival_client_shows_in_the_count_of_connections() {
     let (world, _listener) = World::online(json!({})).await;
     assert_eq!(world.client.connections().await, Ok(1));

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use pa24_feishu::{Address, App, Body, Client, Error, Event, Handler, Link, Message, Sent};
+use pa24_feishu::{Address, App, Body, Client, Error, Event, Handler, Link, Message, Press, Sent};
 use pa24_simulator::{APP_ID, APP_SECRET, OWNER_CHAT, Simulator};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
@@ -105,7 +105,20 @@ impl Handler for Relay {
         let _ = self.0.send(link);
     }
 
-    async fn event(&self, event: Event) -> Outcome {
+    async fn messages(&self, messages: Vec<Message>) -> Result<(), ()> {
+        for message in messages {
+            self.relay(Event::Message(message)).await?;
+        }
+        Ok(())
+    }
+
+    async fn press(&self, press: Press) -> Outcome {
+        self.relay(Event::Press(press)).await
+    }
+}
+
+impl Relay {
+    async fn relay(&self, event: Event) -> Outcome {
         let (answer, answered) = oneshot::channel();
         self.1.send((event, answer)).map_err(drop)?;
         answered.await.map_err(drop)?

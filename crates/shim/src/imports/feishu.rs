@@ -184,14 +184,12 @@ impl wire::Handler for Listener {
         }
     }
 
-    async fn event(&self, event: wire::Event) -> Result<Option<String>, ()> {
-        let event = match event {
-            wire::Event::Message(message) => Event::Message(message.into()),
-            wire::Event::Press(wire::Press { id, message, chat, sender, value }) => {
-                Event::Press(Press { id, message, chat, sender, value })
-            }
-        };
-        self.receive(event).await.map_err(drop)?
+    async fn messages(&self, messages: Vec<wire::Message>) -> Result<(), ()> {
+        self.receive(Event::Messages(converted(messages))).await.map_err(drop)?.map(drop)
+    }
+
+    async fn press(&self, wire::Press { id, message, chat, sender, value }: wire::Press) -> Result<Option<String>, ()> {
+        self.receive(Event::Press(Press { id, message, chat, sender, value })).await.map_err(drop)?
     }
 }
 

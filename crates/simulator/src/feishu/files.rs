@@ -91,7 +91,7 @@ pub async fn upload(State(feishu): State<Feishu>, form: Form) -> Result<Response
     const TYPES: [&str; 7] = ["opus", "mp4", "pdf", "doc", "xls", "ppt", "stream"];
     let typed = form.text("file_type").is_some_and(|kind| TYPES.contains(&&*kind));
     let name = form.text("file_name").filter(|name| !name.is_empty());
-    let (true, Some(name), Some((Some(_), bytes))) = (typed, name, form.0.get("file")) else {
+    let (true, Some(name), Some((_, bytes))) = (typed, name, form.0.get("file")) else {
         return Err(Refusal::new(234001, "file_type, file_name and file are required"));
     };
     if bytes.is_empty() {
