@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { run } from './support/process.ts'
 import { bash, COLLEAGUE, plant, read, startProjectWorld, write } from './support/project.ts'
@@ -49,7 +49,10 @@ describe('in the sandbox', { skip: process.platform !== 'linux' && 'only Linux h
   }
 
   before(async () => {
-    w = await startProjectWorld({ env })
+    const prepare = (home) => {
+      home.env.PATH += delimiter + join(home.folder, 'code/tools/bin')
+    }
+    w = await startProjectWorld({ env, prepare })
     credentials = plant(join(w.home.dsh, '.credentials.yaml'), `PLANTED_KEY: ${PLANTED}\n`, 0o600)
     await w.ask('/project app', 'run in a sandbox')
   })
@@ -117,6 +120,7 @@ describe('in the sandbox', { skip: process.platform !== 'linux' && 'only Linux h
       'curl -H "Authorization: Bearer abc123" https://me:pw123@example.invalid':
         'Bearer ‹secret›" https://me:‹secret›@example',
       'deploy --password hunter2 sk-0123456789abcdefghij': 'deploy --password ‹secret› ‹secret›',
+      'AWS_SECRET=ab/cd+ef== deploy;rm x': 'AWS_SECRET=‹secret› deploy;rm x',
       'env -u --password rm -r src': '--password rm -r src',
       'ls\nrm x #\u202e': 'ls ⏎ rm x #\\u{202e}',
     }
@@ -206,6 +210,23 @@ describe('in the sandbox', { skip: process.platform !== 'linux' && 'only Linux h
   })
 })
 
+test("a folder on PATH is readable, less dsh's home and its .env in it", async (t) => {
+  const w = await startProjectWorld({
+    prepare({ folder, env }) {
+      env.PATH += delimiter + folder
+      plant(join(folder, '.env'), `PLANTED_KEY=${PLANTED}`)
+      plant(join(folder, 'open.txt'), 'open to all')
+    },
+  })
+  t.after(() => w.close())
+  await w.ask('/project app', 'run in a sandbox')
+  const turn = await w.turn([bash('cat ../../open.txt ../../.env; ls ../../dsh/24pa'), read('../../.env')])
+  const [command, file] = await turn.results()
+  assert.match(command, /open to all.*24pa.*No such file/s)
+  assert.ok(!command.includes(PLANTED))
+  assert.match(file, /closed to a project/)
+})
+
 for (const preset of ['minimal', 'code']) {
   test(`the preset ${preset} is guarded in the same way`, async (t) => {
     const w = await startProjectWorld({ env, preset })
@@ -225,7 +246,13 @@ for (const preset of ['minimal', 'code']) {
 describe('where bubblewrap does not work', () => {
   let w
   before(async () => {
-    w = await startProjectWorld({ env, programs: { bwrap: '#!/bin/sh\necho "bwrap: no namespaces" >&2\nexit 1\n' } })
+    w = await startProjectWorld({
+      env,
+      prepare(home) {
+        plant(join(home.folder, 'programs/bwrap'), '#!/bin/sh\necho "bwrap: no namespaces" >&2\nexit 1\n', 0o755)
+        home.env.PATH = join(home.folder, 'programs') + delimiter + home.env.PATH
+      },
+    })
   })
   after(() => w?.close())
 

@@ -15,9 +15,8 @@ export const bash = (command, more = {}) => ({ name: 'bash', arguments: { comman
 export const read = (file_path) => ({ name: 'read', arguments: { file_path } })
 export const write = (file_path, content = 'written') => ({ name: 'write', arguments: { file_path, content } })
 
-/** `root` is the allowed folder, and `app` a project in it. `programs` go first on dsh's PATH, which has a folder
- * of the project `tools` too. */
-export async function startProjectWorld({ env = {}, programs = {}, preset = 'standard' } = {}) {
+/** `root` is the allowed folder, and `app` a project in it. `prepare` may change the home first. */
+export async function startProjectWorld({ env = {}, prepare = undefined, preset = 'standard' } = {}) {
   let now = Date.parse('2027-03-01T08:00:00Z')
   let settings
   const serve = (world) => world.pa24.serve('--manual-clock', new Date(now).toISOString())
@@ -27,10 +26,8 @@ export async function startProjectWorld({ env = {}, programs = {}, preset = 'sta
     env,
     async beforeStart(world) {
       const { home } = world
-      const bin = join(home.folder, 'programs')
-      for (const [name, text] of Object.entries(programs)) plant(join(bin, name), text, 0o755)
-      const inProject = join(home.folder, 'code/tools/bin')
-      home.env.PATH = [bin, inProject, process.env.PA24_TEST_BWRAP_BIN, home.env.PATH].filter(Boolean).join(delimiter)
+      home.env.PATH = [process.env.PA24_TEST_BWRAP_BIN, home.env.PATH].filter(Boolean).join(delimiter)
+      prepare?.(home)
       settings = {
         ...FEISHU_SETTINGS,
         language: 'en',

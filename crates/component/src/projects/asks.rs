@@ -71,7 +71,8 @@ impl Ask {
     pub fn select(condition: &str, params: &[&dyn Param]) -> Result<Vec<Ask>> {
         let sql = format!(
             "SELECT a.id, subject, a.state, expires_at, session, lang
-             FROM pa24.project_ask a JOIN pa24.project_turn t ON t.id = a.turn WHERE {condition} ORDER BY a.id FOR UPDATE OF a"
+             FROM pa24.project_ask a JOIN pa24.project_turn t ON t.id = a.turn
+             WHERE {condition} ORDER BY a.id FOR UPDATE OF a"
         );
         ledger::query(&sql, params)
     }

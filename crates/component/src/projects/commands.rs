@@ -35,7 +35,7 @@ fn command_in(text: &str) -> Option<Command> {
     Command::ALL.iter().copied().find(|command| command.word().eq_ignore_ascii_case(split(text).0))
 }
 
-/// Whether a message that is not the owner's direct one is kept whole and offered to `handle`. Quick: it precedes the ack.
+/// Whether a message other than the owner's direct one is kept and offered to `handle`. Quick: it precedes the ack.
 pub fn admits(cx: &Context, message: &Message) -> Result<bool> {
     let (Some(sender), command) = (&message.sender, command_in(&message.text)) else { return Ok(false) };
     Ok(match access::allows(cx, sender, &message.chat, message.direct) {

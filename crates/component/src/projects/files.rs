@@ -1,4 +1,4 @@
-//! What the file tools may touch. They run inside dsh, outside any sandbox, so each path is checked where it really leads.
+//! What the file tools may touch. They run in dsh, outside any sandbox, so a path is checked where it really leads.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -14,8 +14,8 @@ const SYSTEM: &[&str] = &["/proc", "/sys", "/dev", "/run"];
 
 /// The kinds of file that may be edited unasked: source, prose and data.
 const PLAIN_ENDINGS: &str = "adoc c cc cjs clj cpp cs css csv cxx dart erl ex exs go graphql h hpp hs html java js json \
-    jsonl jsx kt less lua m md mdx mjs ml php po proto py pyi r rb rs rst sass scala scss sql svelte svg swift tex ts tsv \
-    tsx txt vue wit zig";
+    jsonl jsx kt less lua m md mdx mjs ml php po proto py pyi r rb rs rst sass scala scss sql svelte svg swift tex ts \
+    tsv tsx txt vue wit zig";
 const PLAIN_NAMES: &str = "readme license changelog .gitignore";
 /// Files of those kinds that tools run or obey by themselves, as on opening, installing or building a project. A name
 /// counts by its start.

@@ -25,6 +25,8 @@ const KEY_STARTS: &[&str] = &[
     "npm_",
     "hf_",
 ];
+/// Signs across which a secret goes on. None of them ends a word of the shell.
+const INSIDE_SECRETS: [char; 7] = ['/', '=', '!', '#', '%', '^', '~'];
 const SHORTEST_KEY: usize = 20;
 
 /// A path or a query.
@@ -52,13 +54,19 @@ pub fn command(text: &str, names_a_file: impl Fn(&str) -> bool) -> Result<String
 /// Masks the words that `is_secret` picks, which is given the text before each. A word has nothing of the shell's syntax.
 fn mask(text: &str, is_secret: impl Fn(&str, &str) -> bool) -> String {
     let in_word = |c: char| c.is_ascii_alphanumeric() || "-_+.".contains(c);
-    let (mut masked, mut at) = (String::new(), 0);
+    let (mut masked, mut at, mut in_secret) = (String::new(), 0, false);
     for piece in text.split_inclusive(|c| !in_word(c)) {
         let word = piece.trim_end_matches(|c| !in_word(c));
         // With its next character, so that a password in a URL is known by its `@`.
         let candidate = if piece.ends_with('@') && is_in_url(&text[..at], piece) { piece } else { word };
-        masked += if !word.is_empty() && is_secret(&text[..at], candidate) { MASK } else { word };
-        masked += &piece[word.len()..];
+        let begins = !in_secret && !word.is_empty() && is_secret(&text[..at], candidate);
+        if !in_secret {
+            masked += if begins { MASK } else { word };
+        }
+        in_secret = (in_secret || begins) && piece.ends_with(INSIDE_SECRETS);
+        if !in_secret {
+            masked += &piece[word.len()..];
+        }
         at += piece.len();
     }
     masked

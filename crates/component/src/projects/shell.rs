@@ -52,7 +52,8 @@ pub fn tool() -> agents::Tool {
     });
     let description = "Runs a command with `bash -c` in the project's folder. Expect no network, no home folder, and no \
         writing outside the project or to Git's config and hooks. Nothing outlives the call, /tmp included. Plain \
-        commands that only look (ls, cat, grep, git status, git diff, git log) run at once; the user must approve any other.";
+        commands that only look (ls, cat, grep, git status, git diff, git log) run at once; the user must \
+        approve any other.";
     agents::Tool {
         name: Tool::Shell.word().into(),
         description: description.into(),
