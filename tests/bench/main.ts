@@ -24,6 +24,7 @@ await untilInterrupted(world, async () => {
   console.log(`\n${hardware()}\n\n| Measure | Result |\n| --- | --- |`)
   await alone()
   await withDsh()
+  await events()
   console.log(`\n${hardware()}`)
 })
 
@@ -65,6 +66,22 @@ async function withDsh() {
   // Since the home was made, so whatever starting and idling cost is in it too.
   const sizes = (await model.requests()).map(({ body }) => Buffer.byteLength(JSON.stringify(body)))
   row('A delegated one-step job', `${sizes.length} model requests, of ${sizes.join(' + ')} bytes`)
+}
+
+/** Last, and without dsh, since each of these messages is for the model. */
+async function events() {
+  await dsh.stop()
+  await eventually('the lock to be free', () => pa24.serve())
+  await eventually('Feishu', async () => (await pa24.json('status', '--json')).feishu.link === 'online')
+  const ids = new Set((await feishu.burst({ count: 1000 })).message_ids)
+  const acks = await eventually('every ack', async () => {
+    await sleep(1000)
+    const acks = (await feishu.state()).acks.filter(({ message_id, code }) => code === 200 && ids.has(message_id))
+    return acks.length === ids.size && acks
+  })
+  const rows = await world.ledger('SELECT FROM pa24.inbox WHERE platform_id = ANY($1)', [[...ids]])
+  if (rows.length !== ids.size) throw new Error(`${rows.length} of the events were stored`)
+  row('Acks of 1,000 events pushed at once', spread(acks.map(({ ms }) => ms)))
 }
 
 /** The first call is left out: it waits for the client to start. */

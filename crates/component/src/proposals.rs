@@ -18,7 +18,7 @@ use crate::{cards, chat};
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
 
-type ProposalId = Id<'P'>;
+type ProposalId = Id<'C'>;
 
 record! {
     struct Proposal {
@@ -74,7 +74,7 @@ fn effect_of(reply: &Reply, arguments: &str) -> (Value, String) {
     (json!([output, words.lines().next()]), words)
 }
 
-/// 确认 P-3, reject P-3.
+/// 确认 C-3, reject C-3.
 pub fn typed(cx: &Context, line: &str) -> Result<Option<String>> {
     let line = line.trim().trim_end_matches(['。', '.', '!', '！']).to_lowercase();
     let answers =
@@ -84,7 +84,7 @@ pub fn typed(cx: &Context, line: &str) -> Result<Option<String>> {
     else {
         return Ok(None);
     };
-    let id = rest.strip_prefix('p').and_then(|number| number.trim_start_matches('-').parse().ok());
+    let id = rest.strip_prefix('c').and_then(|number| number.trim_start_matches('-').parse().ok());
     id.map(|id| decide(cx, Id(id), confirm).map(|(_, outcome)| outcome)).transpose()
 }
 

@@ -12,7 +12,7 @@ pub use material::is_typed;
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
-use crate::ledger::{self, Json};
+use crate::ledger::{self, Json, column};
 use crate::text::say;
 use crate::wit::feishu::{Event, Message, Press};
 use crate::wit::schedule::Lane;
@@ -25,7 +25,7 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
             context::wake(Lane::Backfill, AT_ONCE);
             projects::feishu_connected()?;
         }
-        Event::Messages(messages) => messages.iter().try_for_each(|message| store(cx, message, true))?,
+        Event::Messages(messages) => store(cx, &messages, &connection::claims(cx, &messages)?)?,
         Event::Press(press) => return pressed(cx, &press).map(Some),
     }
     Ok(None)
@@ -36,30 +36,46 @@ fn owner_of<'a>(cx: &'a Context, message: &Message) -> Option<&'a str> {
     cx.settings().feishu_owner().filter(|owner| message.direct && message.sender.as_deref() == Some(owner))
 }
 
-/// Of a message that can start nothing, only the id and the sender are kept. One that was not `pushed` was found in
-/// the chat's history, and so proves nothing of the connection.
-fn store(cx: &Context, message: &Message, pushed: bool) -> Result<()> {
-    let owner = owner_of(cx, message);
-    // Feishu's clock may be ahead of ours.
-    let sent_at = context::instant(message.sent_at).min(cx.now);
-    let (state, text, attachments) = match pushed && connection::claims(cx, message)? {
-        true => (State::Handled, "", Vec::new()),
-        false if owner.is_some() || projects::admits(cx, message)? => {
-            (State::New, message.text.as_str(), message.attachments.clone())
-        }
-        false => (State::Ignored, "", Vec::new()),
+/// Of a message that can start nothing, only the id and the sender are kept. So it is for those that set-up has `claimed`.
+fn store(cx: &Context, messages: &[Message], claimed: &[&str]) -> Result<()> {
+    let state_of = |message: &Message| match claimed.contains(&message.id.as_str()) {
+        true => Ok(State::Handled),
+        false if owner_of(cx, message).is_some() || projects::admits(cx, message)? => Ok(State::New),
+        false => Ok(State::Ignored),
     };
-    let Message { id, chat, direct, mentions_bot, sender, kind, quotes, thread, .. } = message;
+    let states = messages.iter().map(state_of).collect::<Result<Vec<_>>>()?;
+    let kept = messages.iter().zip(&states).map(|(message, state)| Some(message).filter(|_| *state == State::New));
+    let (texts, attachments): (Vec<_>, Vec<_>) =
+        kept.map(|kept| kept.map_or((String::new(), Json(Vec::new())), |it| (it.text.clone(), Json(it.attachments.clone())))).unzip();
+    // Feishu's clock may be ahead of ours.
+    let sent_at = |message: &Message| context::instant(message.sent_at).min(cx.now);
     ledger::execute(
-        "INSERT INTO pa24.inbox (platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread,
-                                 sent_at, received_at, state)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (platform_id) DO NOTHING",
-        &[id, chat, direct, mentions_bot, sender, kind, &text, &Json(attachments), quotes, thread, &sent_at, &cx.now, &state],
+        "INSERT INTO pa24.inbox (received_at, state, text, attachments, sent_at, platform_id, chat, direct, mentions_bot,
+                                 sender, kind, quotes, thread)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (platform_id) DO NOTHING",
+        &[
+            &cx.now,
+            &states,
+            &texts,
+            &attachments,
+            &column(messages, sent_at),
+            &column(messages, |message| message.id.clone()),
+            &column(messages, |message| message.chat.clone()),
+            &column(messages, |message| message.direct),
+            &column(messages, |message| message.mentions_bot),
+            &column(messages, |message| message.sender.clone()),
+            &column(messages, |message| message.kind.clone()),
+            &column(messages, |message| message.quotes.clone()),
+            &column(messages, |message| message.thread.clone()),
+        ],
     )?;
-    if state == State::New {
+    if states.contains(&State::New) {
         context::wake(Lane::Inbox, AT_ONCE);
     }
-    owner.into_iter().try_for_each(|owner| learn_owner_chat(owner, chat, sent_at))
+    match messages.iter().find_map(|message| Some((owner_of(cx, message)?, message))) {
+        Some((owner, message)) => learn_owner_chat(owner, &message.chat, sent_at(message)),
+        None => Ok(()),
+    }
 }
 
 /// Feishu never pushes a press again and waits for its outcome, so it is stored and carried out here.
