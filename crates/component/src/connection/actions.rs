@@ -55,7 +55,7 @@ impl Action for Check {
         if let Some(redo) = replacing.filter(|_| !confirmed) {
             return Ok(ask(&before, if redo == Redo::App { Stage::App } else { Stage::Owner }));
         }
-        let progress = self.make(cx, &Asker { session, confirmed, lang })?;
+        let progress = self.make(cx, &Asker { session, confirmed, typed_an_app: false, lang })?;
         let step = progress.step.clone().unwrap_or_else(|| flow::unconfirmed(lang));
         Ok(match progress.shows(&step, session.unwrap_or_default()) {
             true => Reply::data(outcome(cx, &progress, step)),

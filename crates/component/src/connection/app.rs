@@ -135,10 +135,11 @@ pub fn enter(cx: &Context, replace: bool, lang: Lang) -> Result<()> {
             "The app {before} is in use. Replacing it unbinds the owner; add --redo app if you mean that."
         )));
     }
-    Progress::advance(cx, |progress| {
-        progress.news.clear();
-        if before.is_some() { progress.start_over(&id) } else { progress.app = Some(id.clone()) }
-    })?;
+    Progress::change(
+        |progress| {
+            if before.is_some() { progress.start_over(&id) } else { progress.app = Some(id.clone()) }
+        },
+    )?;
     ledger::commit()?;
     adopt(cx, &id, before, lang)
 }

@@ -52,20 +52,33 @@ pub struct Asker<'a> {
     pub session: Option<&'a str>,
     /// Whether the owner has just given leave to bind an app and an owner.
     pub confirmed: bool,
+    /// The shim holds it as the candidate.
+    pub typed_an_app: bool,
     pub lang: Lang,
 }
 
 impl Check {
     /// Gives the progress after the lane's pass.
-    pub fn make(self, cx: &Context, asker: &Asker) -> Result<Progress> {
+    pub fn make(mut self, cx: &Context, asker: &Asker) -> Result<Progress> {
+        Progress::change(|progress| {
+            if !progress.is_under_way() {
+                // A replacement that was given up leaves things as they were.
+                (progress.redo, progress.made.code, progress.news) = (None, None, Vec::new());
+            }
+        })?;
+        ledger::commit()?;
+        if asker.typed_an_app {
+            app::enter(cx, self.redo.take_if(|redo| *redo == Redo::App).is_some(), asker.lang)?;
+            // The typed app has its brand with it.
+            self.lark = None;
+        }
         // A connection that works has the right brand.
         if let Some(lark) = self.lark.filter(|_| feishu::state() != Link::Online)
             && account::set_brand(&cx.settings().intended_login(), lark).is_ok()
         {
             super::reconnect(cx);
         }
-        let was_resting = !Progress::load()?.is_under_way();
-        let ticket = Progress::advance(cx, |progress| self.record(progress, cx, asker, was_resting))?.asked;
+        let ticket = Progress::advance(cx, |progress| self.record(progress, cx, asker))?.asked;
         ledger::commit()?;
         for _ in 0..1000 {
             account::pause(30);
@@ -78,13 +91,9 @@ impl Check {
         Err(Error::Unavailable("Feishu is slow to answer, and set-up goes on. Check again shortly".into()))
     }
 
-    fn record(self, progress: &mut Progress, cx: &Context, asker: &Asker, was_resting: bool) {
+    fn record(self, progress: &mut Progress, cx: &Context, asker: &Asker) {
         progress.asked += 1;
         (progress.setbacks, progress.lang, progress.session) = (0, Some(asker.lang), asker.session.map(Into::into));
-        if was_resting {
-            // A replacement that was given up leaves things as they were.
-            (progress.redo, progress.made.code, progress.news) = (None, None, Vec::new());
-        }
         if asker.confirmed {
             progress.permit =
                 Some(Permit { holder: asker.session.unwrap_or(TERMINAL).into(), until: cx.now + PERMIT_LIFE });
@@ -135,14 +144,13 @@ fn for_terminal(cx: &Context, progress: &Progress) -> String {
 impl crate::wit::setup::Guest for Assistant {
     fn check(arguments: String, by_hand: bool, english: bool) -> Result<String, Failure> {
         run(|cx| {
-            let mut check: Check =
+            let check: Check =
                 serde_json::from_str(&arguments).map_err(|error| Error::Refused(text::complaint(&error)))?;
             let lang = cx.settings().language.fixed().unwrap_or(if english { Lang::En } else { Lang::Zh });
-            if by_hand {
-                app::enter(cx, check.redo.take_if(|redo| *redo == Redo::App).is_some(), lang)?;
-                check.lark = None;
-            }
-            Ok(for_terminal(cx, &check.make(cx, &Asker { session: None, confirmed: true, lang })?))
+            Ok(for_terminal(
+                cx,
+                &check.make(cx, &Asker { session: None, confirmed: true, typed_an_app: by_hand, lang })?,
+            ))
         })
     }
 
