@@ -76,10 +76,8 @@ test('a burst of 1,000 events, each pushed twice, is stored once each', async (t
   const { feishu, ledger } = await startServer(t, { feishu: true })
   await feishu.faults({ duplicate: true })
   const { message_ids } = await feishu.burst({ count: 1000 })
-  await eventually(
-    'every ack',
-    async () => (await feishu.state()).acks.filter(({ code }) => code === 200).length >= 1000,
-  )
+  const acked = async () => (await feishu.state()).acks.filter(({ code }) => code === 200).map((ack) => ack.message_id)
+  await eventually('every ack', async () => new Set(await acked()).size === 1000)
   assert.deepEqual(
     (await ledger('SELECT platform_id FROM pa24.inbox')).map((row) => row.platform_id).sort(),
     message_ids.sort(),

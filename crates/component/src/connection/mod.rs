@@ -45,14 +45,16 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     Ok(next.into_iter().chain(renewal).min())
 }
 
-/// Sees anyone's message as it is received, in the same transaction. True if set-up has used it, so that it is
-/// stored without its text and starts nothing else. Also called for a repeated push.
-pub fn claims(cx: &Context, message: &Message) -> Result<bool> {
-    if !message.direct {
-        return Ok(false);
+/// Sees anyone's messages as they are pushed, in the same transaction, repeats too. Gives the ids of those that set-up
+/// has used, which are stored without their text and start nothing else.
+pub fn claims<'a>(cx: &Context, messages: &'a [Message]) -> Result<Vec<&'a str>> {
+    let (progress, mut claimed) = (Progress::load()?, Vec::new());
+    for message in messages.iter().filter(|message| message.direct) {
+        if owner::takes_code(cx, &progress, message)? || proofs::takes_message(cx, &progress, message)? {
+            claimed.push(message.id.as_str());
+        }
     }
-    let progress = Progress::load()?;
-    Ok(owner::takes_code(cx, &progress, message)? || proofs::takes_message(cx, &progress, message)?)
+    Ok(claimed)
 }
 
 pub fn health(cx: &Context, report: &mut Report) -> Result<()> {

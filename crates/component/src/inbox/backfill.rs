@@ -52,7 +52,9 @@ pub fn backfill(cx: &Context) -> Result<Option<Timestamp>> {
             return Ok(Some(context::now() + SignedDuration::from_secs(1 << attempts.min(20)).min(LONGEST_WAIT)));
         }
     };
-    let missed = history.into_iter().filter(|message| message.sender.as_deref() == Some(owner) && message.sent_at >= from.as_millisecond());
+    let missed = history
+        .into_iter()
+        .filter(|message| message.sender.as_deref() == Some(owner) && message.sent_at >= from.as_millisecond());
     // Set-up is not shown these: found in the history, they prove nothing of the connection.
     super::store(cx, &missed.map(|message| Message { direct: true, ..message }).collect::<Vec<_>>(), &[])?;
     ledger::execute(

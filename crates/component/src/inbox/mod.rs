@@ -45,8 +45,11 @@ fn store(cx: &Context, messages: &[Message], claimed: &[&str]) -> Result<()> {
     };
     let states = messages.iter().map(state_of).collect::<Result<Vec<_>>>()?;
     let kept = messages.iter().zip(&states).map(|(message, state)| Some(message).filter(|_| *state == State::New));
-    let (texts, attachments): (Vec<_>, Vec<_>) =
-        kept.map(|kept| kept.map_or((String::new(), Json(Vec::new())), |it| (it.text.clone(), Json(it.attachments.clone())))).unzip();
+    let (texts, attachments): (Vec<_>, Vec<_>) = kept
+        .map(|kept| {
+            kept.map_or((String::new(), Json(Vec::new())), |it| (it.text.clone(), Json(it.attachments.clone())))
+        })
+        .unzip();
     // Feishu's clock may be ahead of ours.
     let sent_at = |message: &Message| context::instant(message.sent_at).min(cx.now);
     ledger::execute(

@@ -10,14 +10,7 @@ use crate::wit::database;
 use crate::wit::host::{self, Folder};
 
 /// A released migration never changes. Each new one needs a stored ledger in `tests/fixtures/ledgers/`.
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/0001_first.sql"),
-    concat!(
-        include_str!("migrations/0002_messages.sql"),
-        include_str!("migrations/0002_setup.sql"),
-        include_str!("migrations/0002_projects.sql")
-    ),
-];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_first.sql"), include_str!("migrations/0002_feishu.sql")];
 pub const VERSION: usize = MIGRATIONS.len();
 const PRODUCT: &str = "dsh-24pa";
 const LAST_LEDGER: &str = "last-ledger";
