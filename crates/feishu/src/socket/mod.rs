@@ -23,7 +23,7 @@ const REFUSED_RETRY: Duration = Duration::from_secs(600);
 /// Only a connection that lasted this long earns a quick retry, for each one costs its user a metered backfill.
 const STEADY: Duration = Duration::from_secs(60);
 /// Events beyond these are failed at once, and Feishu pushes them again.
-const MAX_WAITING: usize = 1024;
+const MAX_WAITING: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Link {

@@ -81,9 +81,7 @@ async fn a_flood_is_failed_back_once_the_queue_is_full() {
     let (world, mut listener) = World::online(json!({ "redeliver_ms": [] })).await;
     world.write(json!({ "message_id": "om_again" })).await;
     let _held = listener.event().await;
-    for _ in 0..=1024 {
-        world.write(json!({ "message_id": "om_again" })).await;
-    }
+    world.post("burst", json!({ "count": 4097 })).await;
     assert_eq!(world.acks(1).await, json!([500]));
 }
 
