@@ -23,15 +23,18 @@ async function start({ vision }) {
   await world.attached()
   await world.feishu.connected()
 
+  const coordinated = async () =>
+    (await world.model.requests()).filter(({ session }) => session?.startsWith(COORDINATOR))
+
   /** The owner sends this. Resolves to the messages that come back, and to what the coordinator's model was newly sent. */
   async function send(message, reply = '收到。') {
-    const [sent, asked] = [(await world.feishu.sent()).length, (await world.model.requests(COORDINATOR)).length]
+    const [sent, asked] = [(await world.feishu.sent()).length, (await coordinated()).length]
     await world.model.script({ session: COORDINATOR, reply: { text: reply } })
     const { message_id } = await world.feishu.message(message)
     await eventually('an answer', async () => (await world.feishu.sent()).length > sent)
     await settled(world)
     await world.model.clear()
-    const messages = (await world.model.requests(COORDINATOR))[asked]?.body.messages ?? []
+    const messages = (await coordinated())[asked]?.body.messages ?? []
     const news = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
     const back = (await world.feishu.sent()).slice(sent)
     return { id: message_id, back, answer: back.map(({ text }) => text).join('\n'), read: JSON.stringify(news) }
@@ -47,7 +50,7 @@ async function start({ vision }) {
     return { message_type, content: { file_key, file_name } }
   }
   await world.feishu.resource({ key: 'img_photo', path: fixture('photo.jpg') })
-  return { ...world, send, file }
+  return { ...world, send, file, coordinated }
 }
 
 const SCREENSHOT = {
@@ -231,6 +234,22 @@ describe('with a text-only model', () => {
       { state: 'active' },
       { state: 'active' },
     ])
+  })
+
+  test('material is guarded while it is in the history, and a fresh session later starts without it', async () => {
+    const { back } = await world.send(
+      await world.file('稍后.txt', Buffer.from('暗号：过一会儿再动手')),
+      '这是一份通知。',
+    )
+    const write = async (text, message = {}) => {
+      await world.model.script(calls(COORDINATOR, text, delegate(text)), calls(WORKER, text, create(text)))
+      return (await world.send({ text: `${text}？`, ...message })).answer
+    }
+    for (let turn = 0; turn < 9; turn++) await world.send(`闲聊${turn}？`)
+    assert.match(await write('第十轮'), /^C-\d+ 还没有执行/)
+    assert.match(await write('新会话'), /^已设提醒/)
+    assert.doesNotMatch(JSON.stringify((await world.coordinated()).at(-1)), /暗号/)
+    assert.match(await write('引用旧答复', { parent_id: back[0].message_id }), /^C-\d+ 还没有执行/)
   })
 })
 

@@ -40,18 +40,32 @@ test('the last tenth of the calls is kept for reminders, until the next month', 
 })
 
 test("when the tenant's quota is used up the owner is told once, and reminders come as one when it is back", async (t) => {
-  const { remind, goTo, feishu, webhook, health } = await startServer(t, { feishu: true })
+  const { remind, write, goTo, feishu, webhook, health } = await startServer(t, { feishu: true })
   await feishu.faults({ quota_spent: true })
   await remind('吃药', '每天9点和15点半')
   await goTo('2027-03-01T16:00')
   assert.deepEqual([(await webhook.received('额度已用完')).length, (await webhook.received('吃药')).length], [1, 2])
   assert.equal((await health()).quota.used_up, true)
+  await write('我的提醒')
+  assert.equal((await webhook.received('没能发到飞书')).length, 1)
   await feishu.faults({ quota_spent: false })
   await goTo('2027-03-01T18:00')
   assert.deepEqual(
     (await feishu.sent()).map(({ text }) => /吃药\n共 2 次/.test(text)),
     [true],
   )
+})
+
+test('a fault that lasts is told once, and costs few calls', async (t) => {
+  const { remind, goTo, feishu, webhook } = await startServer(t, { feishu: true })
+  await feishu.faults({ send: Array(500).fill(99991672) })
+  await remind('吃药', '9点')
+  await goTo('2027-03-01T13:00')
+  assert.match(
+    (await webhook.received('一直发不到飞书')).map(({ body }) => body.text).join('|'),
+    /^[^|]*99991672[^|]*$/,
+  )
+  assert.ok((await feishu.state()).metered < 25)
 })
 
 test('health names a rival client on the same app', async (t) => {

@@ -68,5 +68,6 @@ fn end_to_end(files: &[PathBuf]) -> Result<()> {
     node.env("PA24_TEST_DRILL", component::build_drill()?).env("PA24_TEST_PG_BIN", postgres_bin()?);
     node.envs(bubblewrap_bin()?.map(|bin| ("PA24_TEST_BWRAP_BIN", bin)));
     step("Running the end-to-end tests");
-    node.args(["--test", "--test-reporter=spec"]).args(files).run()
+    // Most of them wait more than they work.
+    node.args(["--test", "--test-concurrency=3", "--test-reporter=spec"]).args(files).run()
 }

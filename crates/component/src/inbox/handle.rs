@@ -34,7 +34,14 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
         );
         return stored.answer(cx, &answer, lang);
     }
-    if projects::handle(cx, message)? || super::owner_of(cx, message).is_none() {
+    let from_owner = super::owner_of(cx, message).is_some();
+    if from_owner
+        && material::is_typed(message)
+        && let Some(reply) = proposals::typed(cx, text)?
+    {
+        return stored.answer(cx, &reply, lang);
+    }
+    if projects::handle(cx, message)? || !from_owner {
         return Ok(State::Handled);
     }
     if attachments.is_empty() && kind != material::FORWARD {
@@ -62,9 +69,6 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
 }
 
 fn answer_by_code(cx: &Context, stored: &Stored, text: &str) -> Result<Option<String>> {
-    if let Some(reply) = proposals::typed(cx, text)? {
-        return Ok(Some(reply));
-    }
     match stored.message.quotes.as_deref().map(outbox::feishu::quoted).transpose()? {
         // Code cannot tell what a message that is not ours has to do with the line.
         Some(None) => Ok(None),
@@ -102,8 +106,9 @@ fn hand_over(cx: &Context, stored: &Stored, material: Material) -> Result<State>
         stored.answer(cx, &material.problems.join("\n"), lang)?;
     }
     if let Some(text) = material.for_model() {
-        let (session, target, asked_at) = (sessions::feishu_session(), stored.target(), stored.sent_at());
-        let Material { images, from_outside, .. } = material;
+        let (session, target, asked_at) = (sessions::coordinator(cx)?, stored.target(), stored.sent_at());
+        let Material { images, from_outside, ours_at, .. } = material;
+        let from_outside = from_outside || sessions::may_repeat_outside(ours_at)?;
         sessions::queue(cx, Request { session, job: None, text: &text, images, from_outside, target, lang, asked_at })?;
     }
     Ok(State::Handled)

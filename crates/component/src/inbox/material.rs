@@ -1,9 +1,12 @@
 //! Gathers what a message carries or points to: files, images, speech, forwards, quotes, its thread and documents.
 //! All of it reaches the model as marked data, apart from the owner's own words.
 
+use jiff::Timestamp;
+
 use super::stored::Stored;
 use crate::context::{self, Context};
 use crate::error::Result;
+use crate::outbox::feishu::Purpose;
 use crate::text::{Lang, excerpt, say};
 use crate::wit::feishu::{self, Attachment, Medium, Message};
 use crate::wit::{content, host};
@@ -28,6 +31,8 @@ pub struct Material {
     pub images: Vec<String>,
     /// Whether any of it is not the owner's or our own words.
     pub from_outside: bool,
+    /// When each message of ours that it brings back was written.
+    pub ours_at: Vec<Timestamp>,
     /// What could not be read and why, for the owner.
     pub problems: Vec<String>,
     pub may_succeed_later: bool,
@@ -79,7 +84,10 @@ pub fn gather(cx: &Context, stored: &Stored) -> Result<Material> {
     }
     gatherer.follow(message, true);
     match quoted {
-        Some((_, Some(ours))) => gatherer.add("主人引用的你的消息".into(), &ours.message.text, false),
+        Some((_, Some(ours))) => {
+            gatherer.found.ours_at.extend((ours.message.purpose == Purpose::Reply).then_some(ours.created_at));
+            gatherer.add("主人引用的你的消息".into(), &ours.message.text, false);
+        }
         Some((id, None)) => gatherer.look_up(id, "主人引用的消息"),
         None => {}
     }
@@ -177,6 +185,8 @@ impl Gatherer<'_> {
             message.id != latest.id && Some(&message.id) != latest.quotes.as_ref() && message.sent_at <= latest.sent_at
         });
         let from_outside = earlier.iter().any(|message| message.sender.is_some() && !self.is_owners_typing(message));
+        let ours = earlier.iter().filter(|message| message.sender.is_none());
+        self.found.ours_at.extend(ours.map(|message| context::instant(message.sent_at)));
         self.add("这个话题里之前的消息".into(), &self.transcript(&earlier), from_outside);
     }
 

@@ -247,5 +247,10 @@ pub fn is_question(call: &Made) -> bool {
 
 /// Whether a call gave work to a worker.
 pub fn is_delegation(call: &Made) -> bool {
-    call.action == Delegate::TOOL.word() || call.action.ends_with(Continue::NAME)
+    passes_work_on(&call.action)
+}
+
+/// `action` is a tool and its action, as in `Made`.
+pub fn passes_work_on(action: &str) -> bool {
+    action.starts_with(Delegate::TOOL.word()) || action.ends_with(Continue::NAME)
 }

@@ -5,7 +5,7 @@ mod actions;
 
 use jiff::Timestamp;
 
-pub use actions::{ACTIONS, is_delegation, is_question};
+pub use actions::{ACTIONS, is_delegation, is_question, passes_work_on};
 
 use crate::context::Context;
 use crate::error::{Result, refuse};

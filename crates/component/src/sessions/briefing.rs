@@ -3,10 +3,16 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger;
+use crate::roles::{FEISHU_SESSION, Role};
 use crate::text::{Lang, excerpt};
 
 const KEPT: i64 = 20;
 const LONGEST: usize = 500;
+
+/// The coordinator is one reader, whichever session it is in.
+fn reader(session: &str) -> &str {
+    if Role::of_session(session) == Role::Feishu { FEISHU_SESSION } else { session }
+}
 
 pub fn add(session: &str, text: &str) -> Result<()> {
     ledger::execute(
@@ -14,7 +20,7 @@ pub fn add(session: &str, text: &str) -> Result<()> {
              DELETE FROM pa24.briefing WHERE session = $1
              AND id <= (SELECT id FROM pa24.briefing WHERE session = $1 ORDER BY id DESC OFFSET $3 - 1 LIMIT 1))
          INSERT INTO pa24.briefing (session, text) VALUES ($1, $2)",
-        &[&session, &excerpt(text, LONGEST), &KEPT],
+        &[&reader(session), &excerpt(text, LONGEST), &KEPT],
     )
 }
 
@@ -22,7 +28,7 @@ pub fn add(session: &str, text: &str) -> Result<()> {
 pub fn take(cx: &Context, session: &str) -> Result<String> {
     let events: Vec<String> = ledger::query(
         "WITH taken AS (DELETE FROM pa24.briefing WHERE session = $1 RETURNING id, text) SELECT text FROM taken ORDER BY id",
-        &[&session],
+        &[&reader(session)],
     )?;
     let mut text =
         format!("[24私助] 现在是 {}（{}）。", cx.show(cx.now, Lang::Zh), cx.zone.iana_name().unwrap_or("UTC"));

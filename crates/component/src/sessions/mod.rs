@@ -4,15 +4,17 @@
 //! the one that is running, so a crash puts at most one turn of a session in doubt.
 
 pub mod briefing;
+mod coordinator;
 mod ending;
 mod lane;
 mod manifest;
 
 use jiff::{SignedDuration, Timestamp};
 
+pub use coordinator::{coordinator, may_repeat_outside};
 pub use ending::{review, turn_ended};
 pub use lane::work;
-pub use manifest::{feishu_session, manifest};
+pub use manifest::manifest;
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::{Result, refuse};
@@ -27,8 +29,6 @@ use crate::wit::schedule::Lane;
 /// How long a starting dsh gets to attach before it is taken to be closed.
 pub const TIME_TO_ATTACH: SignedDuration = SignedDuration::from_secs(10);
 
-/// The coordinator counts as having read outside material for this many turns. A job does for good.
-const TURNS_IN_MIND: i64 = 10;
 /// The text of a turn that has nothing but images.
 pub const ONLY_IMAGES: &str = "[图片]";
 
@@ -89,9 +89,12 @@ impl Turn {
         Role::of_session(&self.session)
     }
 
+    /// Material stays in a session's history, so this holds for all of its later turns too.
     pub fn has_read_outside(&self) -> Result<bool> {
-        let sql = "SELECT bool_or(from_outside) FROM (SELECT from_outside FROM pa24.turn WHERE session = $1 AND id <= $2 ORDER BY id DESC LIMIT $3) t";
-        ledger::one(sql, &[&self.session, &self.id, &self.job.is_none().then_some(TURNS_IN_MIND)])
+        ledger::one(
+            "SELECT EXISTS (SELECT FROM pa24.turn WHERE session = $1 AND id <= $2 AND from_outside)",
+            &[&self.session, &self.id],
+        )
     }
 
     fn answer(&self, cx: &Context, text: &str) -> Result<()> {

@@ -2,17 +2,17 @@
 
 use jiff::Timestamp;
 
+use super::Reply;
 use super::arguments::{self, Arguments};
-use super::{Reply, Tool};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::{self, record};
 use crate::outbox::Target;
-use crate::proposals;
 use crate::roles::Role;
 use crate::sessions::Turn;
 use crate::text::Lang;
 use crate::wit::api::{Answer, Caller};
+use crate::{jobs, proposals};
 
 /// Stands for the action of a call that became a proposal.
 const PROPOSED: &str = "proposed";
@@ -63,7 +63,7 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
     let mut name = format!("{tool} {}", action.name);
     if let (Some(turn), Some(token)) = (&call.turn, &caller.turn)
         && action.writes
-        && action.tool == Tool::Work
+        && !jobs::passes_work_on(&name)
         && turn.has_read_outside()?
     {
         ledger::roll_back();

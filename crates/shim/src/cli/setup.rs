@@ -102,9 +102,8 @@ async fn ask(server: &Peer, method: &str, params: Value) -> Result<Value> {
 
 fn show(step: &Value, before: &Value) -> Result<()> {
     let lines = |step: &Value, name: &str| step[name].as_array().cloned().unwrap_or_default();
-    let known = lines(before, "notes");
-    let notes = lines(step, "notes").into_iter().filter(|note| !known.contains(note));
-    notes.chain(lines(step, "nextSteps")).try_for_each(|line| print(line.as_str().unwrap_or_default()))?;
+    let news = |name| lines(step, name).into_iter().filter(move |line| !lines(before, name).contains(line));
+    news("notes").chain(news("nextSteps")).try_for_each(|line| print(line.as_str().unwrap_or_default()))?;
     if let Some(link) = step["link"].as_str().filter(|_| step["link"] != before["link"]) {
         let code = QrCode::with_error_correction_level(link, EcLevel::L)?.render::<Dense1x2>().build();
         // Black on white, whatever the terminal's own colours.

@@ -16,6 +16,7 @@ ALTER TABLE pa24.turn
     -- It was given a document, an image or another person's words.
     ADD from_outside boolean NOT NULL DEFAULT false;
 CREATE INDEX turn_by_session ON pa24.turn (session, id);
+CREATE INDEX turn_with_material ON pa24.turn (session, id) WHERE from_outside;
 
 -- A write that waits for the owner.
 CREATE TABLE pa24.proposal (

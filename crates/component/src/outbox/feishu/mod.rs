@@ -20,6 +20,8 @@ use crate::{inbox, notices, quota};
 const KEY_LIFE: SignedDuration = SignedDuration::from_mins(55);
 /// A message that keeps failing in an unknown way holds up the others for this many tries.
 const TRIES_IN_ORDER: i32 = 4;
+/// After this many, the fault is likely one that the owner must mend. Each try may be metered, so the waits grow to an hour.
+const QUICK_TRIES: i32 = 9;
 
 pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     let Some(owner) = cx.settings().feishu_owner() else { return Ok(None) };
@@ -81,6 +83,7 @@ fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str)
         Err(Error::Later(delay)) if delay.out_of_quota => {
             quota::used_up(cx, message.lang)?;
             // A reply is of no use next month.
+            give_up_replies(cx, &delay.cause)?;
             if message.purpose == Purpose::Reminder || may_have_landed {
                 later(effect, delay)
             } else {
@@ -89,13 +92,28 @@ fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str)
         }
         // Uploading needs a scope of its own, whose lack must not hold up everything else.
         Err(Error::Later(delay)) if message.file.is_some() && !may_have_landed => fall_back(cx, effect, delay.cause)?,
-        Err(Error::Later(delay)) => later(effect, delay),
+        Err(Error::Later(delay)) => {
+            if effect.attempts == QUICK_TRIES {
+                let cause = &delay.cause;
+                let text = say!(
+                    message.lang,
+                    "消息一直发不到飞书，会继续重试：{cause}",
+                    "Messages are not getting to Feishu, and will be tried again: {cause}"
+                );
+                notices::raise(cx, &text)?;
+            }
+            later(effect, delay)
+        }
     })
 }
 
 fn later(effect: &Effect<Message>, delay: feishu::Delay) -> Outcome {
     let asked = SignedDuration::from_millis(delay.wait_ms.unwrap_or(0).into());
-    Outcome::Later(delay.cause, asked.max(backoff(effect.attempts)))
+    let own = match effect.attempts - QUICK_TRIES {
+        ..0 => backoff(effect.attempts),
+        slow => SignedDuration::from_mins(2 << slow.min(5)),
+    };
+    Outcome::Later(delay.cause, asked.max(own))
 }
 
 /// A refused body is never sent again. A plainer one goes under a new key, or else the owner is told.
@@ -124,6 +142,15 @@ fn fall_back(cx: &Context, effect: &Effect<Message>, cause: String) -> Result<Ou
             notice(cx, message, cause)
         }
     }
+}
+
+fn give_up_replies(cx: &Context, cause: &str) -> Result<()> {
+    let replies: Vec<Json<Message>> = ledger::query(
+        "UPDATE pa24.outbox SET state = 'refused', error = $1, next_try_at = NULL, settled_at = $2
+         WHERE channel = 'feishu' AND next_try_at IS NOT NULL AND state = 'pending' AND body->>'purpose' = 'reply' RETURNING body",
+        &[&cause, &cx.now],
+    )?;
+    replies.iter().try_for_each(|reply| notice(cx, &reply.0, cause.into()).map(drop))
 }
 
 fn keep_back(cx: &Context, message: &Message) -> Result<Outcome> {
@@ -162,10 +189,15 @@ pub fn held_up(cx: &Context) -> Result<Vec<i64>> {
 /// A message that we sent, with the id of its effect.
 pub struct Quoted {
     pub effect: i64,
+    pub created_at: Timestamp,
     pub message: Message,
 }
 
 pub fn quoted(message_id: &str) -> Result<Option<Quoted>> {
-    let sql = "SELECT id, body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
-    Ok(ledger::find(sql, &[&message_id])?.map(|(effect, Json(message))| Quoted { effect, message }))
+    let sql = "SELECT id, created_at, body FROM pa24.outbox WHERE channel = 'feishu' AND receipt = $1";
+    Ok(ledger::find(sql, &[&message_id])?.map(|(effect, created_at, Json(message))| Quoted {
+        effect,
+        created_at,
+        message,
+    }))
 }
