@@ -5,7 +5,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { run } from './support/process.ts'
-import { bash, COLLEAGUE, plant, read, startProjectWorld, write } from './support/project.ts'
+import { bash, COLLEAGUE, GROUP, plant, read, startProjectWorld, write } from './support/project.ts'
 import { tool } from './support/script.ts'
 
 const PLANTED = 'planted-value'
@@ -97,8 +97,49 @@ describe('in the sandbox', { skip: process.platform !== 'linux' && 'only Linux h
   })
 
   test('a command that passes for harmless cannot write', async () => {
-    assert.match((await unasked(bash('sort -o sorted targets.json')))[0], /Read-only/)
+    assert.match((await unasked(bash('uniq targets.json sorted')))[0], /Read-only/)
     assert.equal(w.inApp('sorted'), undefined)
+  })
+
+  test('an option that is not listed, or a path that leaves the project, is asked about', async () => {
+    symlinkSync(plant(join(w.root, 'beyond.txt'), 'beyond'), join(w.app, 'link.txt'))
+    const commands = [
+      "git grep -O'true' x",
+      "git grep '-nOtrue' x",
+      'sort --compress-program=true mine',
+      'grep -R x .',
+      `head ${join(w.root, 'beyond.txt')}`,
+      'cat ~/x',
+      'cat ../beyond.txt',
+      "ls && cat 'li'nk.txt",
+      'cat li*',
+    ]
+    const texts = await denied(...commands.map((command) => bash(command)))
+    for (const [index, command] of commands.entries()) assert.ok(texts[index].includes(command), texts[index])
+    assert.match((await unasked(bash("grep -rnE 'reached|x;y' --include='*.cjs' . | head -n 3")))[0], /reach\.cjs/)
+  })
+
+  test("only the owner's approval opens .git, or lets a command run where it could make one", async () => {
+    const group = { sender: COLLEAGUE, chat_type: 'group', chat_id: GROUP }
+    const from = { ...group, mentions: [{ key: '@_user_1', id: 'ou_bot', name: 'bot' }] }
+    await w.ask('/project app', 'Now in the project', group)
+    const turn = await w.turn([bash('touch .git/commondir shared; mv .git .old'), bash('touch .git/owners')], from)
+    const card = await turn.card()
+    assert.match(card.text, /mentioning me/)
+    await card.press(true, COLLEAGUE)
+    await (await turn.card()).press(true)
+    await turn.finished()
+    assert.deepEqual(['.git/commondir', 'shared', '.git/owners'].map(w.inApp), [undefined, '', ''])
+
+    plant(join(w.root, 'bare/README'), '')
+    await w.ask('/project bare', 'Now in the project', group)
+    const bare = await w.turn([bash('git init')], from)
+    const refused = await bare.card()
+    assert.match((await refused.press(true, COLLEAGUE)).toast.content, /Only the owner/)
+    await refused.press(false)
+    await bare.finished()
+    assert.ok(!existsSync(join(w.root, 'bare/.git')))
+    await w.ask('/exit', 'Left', group)
   })
 
   test('any other command is asked about, and shown whole', async () => {
@@ -121,12 +162,18 @@ describe('in the sandbox', { skip: process.platform !== 'linux' && 'only Linux h
         'Bearer ‹secret›" https://me:‹secret›@example',
       'deploy --password hunter2 sk-0123456789abcdefghij': 'deploy --password ‹secret› ‹secret›',
       'AWS_SECRET=ab/cd+ef== deploy;rm x': 'AWS_SECRET=‹secret› deploy;rm x',
+      'AWS_SECRET_ACCESS_KEY=aaa/bbb/ccc deploy': 'AWS_SECRET_ACCESS_KEY=‹secret› deploy',
+      "DB_PASSWORD='Tr0ub@dor#3xyz' deploy": "DB_PASSWORD='‹secret›' deploy",
+      'psql postgres://u:p%40ss!w0rd@db/x': 'psql postgres://u:‹secret›@db/x',
+      'curl -u admin:hunter2pass example.invalid': 'curl -u admin:‹secret› example.invalid',
+      'mysql -phunter2pass db; find . -print': 'mysql -p‹secret› db; find . -print',
       'env -u --password rm -r src': '--password rm -r src',
       'ls\nrm x #\u202e': 'ls ⏎ rm x #\\u{202e}',
     }
     const texts = await denied(...Object.keys(shown).map((command) => bash(command)))
     for (const [index, part] of Object.values(shown).entries()) assert.ok(texts[index].includes(part), texts[index])
     const [long, hidden] = await unasked(bash(`true ${' '.repeat(600)}; rm x`), bash('TOKEN=zap; $TOKEN x'))
+    assert.match((await unasked(bash("eval TOKEN='x; rm y'")))[0], /cannot be masked/)
     assert.match(long, /at most 600/)
     assert.match(hidden, /both a secret and an expansion/)
   })
@@ -221,6 +268,7 @@ test("a folder on PATH is readable, less dsh's home and its .env in it", async (
   t.after(() => w.close())
   await w.ask('/project app', 'run in a sandbox')
   const turn = await w.turn([bash('cat ../../open.txt ../../.env; ls ../../dsh/24pa'), read('../../.env')])
+  await (await turn.card()).press(true)
   const [command, file] = await turn.results()
   assert.match(command, /open to all.*24pa.*No such file/s)
   assert.ok(!command.includes(PLANTED))
@@ -235,6 +283,7 @@ for (const preset of ['minimal', 'code']) {
     const lock = join(w.home.state, 'lock')
     const editor = tool('str_replace_editor', { command: 'view', path: lock })
     const turn = await w.turn([bash(`ls ${lock}`), editor, tool('run_code', { code: 'return 1' })])
+    await (await turn.card()).press(true)
     const [listed, viewed, ran] = await turn.results()
     assert.match(listed, /No such file/)
     assert.match(viewed, /closed to a project/)

@@ -40,6 +40,13 @@ test('with the lists empty nobody may, and only the owner hears what to add', as
   assert.deepEqual(await ledger('SELECT * FROM pa24.project'), [])
 })
 
+test('/help on a fresh install says what to add, and refuses nothing', async (t) => {
+  const { write } = await startServer(t, { feishu: true })
+  const answer = (await write('/help')).join()
+  assert.match(answer, /\/status.*allowedOpenIds.*allowedProjectRoots/s)
+  assert.doesNotMatch(answer, /没有执行/)
+})
+
 test('with no root no folder may be a project, and only the owner hears what to add', async (t) => {
   const { write, home } = await startServer(t, { feishu: true, settings: { allowedOpenIds: [OWNER, COLLEAGUE] } })
   assert.match((await write(`/project ${home.folder}`)).join(), /不在允许的项目目录里.*allowedProjectRoots/)
@@ -235,6 +242,20 @@ describe('a project', () => {
     assert.deepEqual(await w.ledger(`SELECT id FROM pa24.project_turn WHERE text = 'done'`), [])
   })
 
+  test('the chat is told that a quoted message is left out', async () => {
+    const { message_id } = await w.ask('/status')
+    const turn = await w.turn([bash('ls')], { parent_id: message_id })
+    await w.next(turn.since, 'the quoted message was left out')
+    await turn.finished()
+  })
+
+  test("at the quota's reserve a turn is refused, and the refusal arrives", async (t) => {
+    await w.ledger('UPDATE pa24.feishu_month SET calls = calls + 1000000')
+    t.after(() => w.ledger('UPDATE pa24.feishu_month SET calls = calls - 1000000'))
+    assert.match((await w.ask('one more', 'was not started')).text, /nearly used up/)
+    assert.deepEqual(await w.ledger(`SELECT id FROM pa24.project_turn WHERE text = 'one more'`), [])
+  })
+
   test("a turn typed on the desktop asks in dsh's dialog, and sends nothing to the chat", async () => {
     const [session, since] = [await w.session(), await w.count()]
     await w.model.clear()
@@ -261,6 +282,7 @@ describe('a project', () => {
   })
 
   test('in a group it answers allowed people who mention it, and only the owner approves what lies beyond the roots', async () => {
+    mkdirSync(join(w.app, '.git'))
     await w.ask('/project app', 'Now in the project', inGroup(COLLEAGUE))
     assert.deepEqual(await w.everythingAfter('lunch, anyone?', inGroup(COLLEAGUE)), [])
     const beyond = plant(join(w.home.folder, 'notes/todo.txt'), 'beyond the roots')

@@ -31,7 +31,7 @@ pub fn ask(cx: &Context, project: &Project, turn: &Turn, call: &str, risk: Risk)
         lang,
         "{minutes} 分钟内有效，只此一次。也可以发送 /approve {id} 或 /deny {id}",
         "Good once, for {minutes} minutes. You can also send /approve {id} or /deny {id}"
-    );
+    ) + &project.mention_hint(lang);
     let text = format!("{}\n{}\n{how}", heading(&ask), what(&ask));
     let message = feishu::Message::new(Some(project.chat.clone()), &text, lang);
     feishu::Message { card: card(&ask, &how), ..message }.enqueue(cx).map(drop)
@@ -79,6 +79,9 @@ fn decide(
     };
     if let Some(words) = refusal {
         return Ok(Outcome { words, decided: false, ask: Some(ask) });
+    }
+    if let Subject::Approval(risk) = &mut ask.subject.0 {
+        risk.decided_by_owner = access::is_owner(cx, sender);
     }
     let words;
     (ask.state, words) = match approve {

@@ -33,18 +33,32 @@ words! {
 }
 
 /// Why a call needs approval.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Risk {
     /// What would happen, for the chat to read.
     pub what: String,
     /// It reaches beyond what the owner has opened to the others.
     pub for_owner: bool,
+    #[serde(default)]
+    pub decided_by_owner: bool,
+}
+
+impl Risk {
+    pub fn new(what: String, for_owner: bool) -> Risk {
+        Risk { what, for_owner, decided_by_owner: false }
+    }
+
+    fn covers(&self, other: &Risk) -> bool {
+        self.what == other.what && self.for_owner == other.for_owner
+    }
 }
 
 #[derive(Default)]
 pub struct Assessment {
     pub risk: Option<Risk>,
     pub argv: Vec<String>,
+    /// Runs in place of `argv` if it is the owner who approves.
+    pub owners_argv: Option<Vec<String>>,
     pub widened: bool,
 }
 
@@ -78,7 +92,7 @@ impl Case<'_> {
             Tool::WebSearch => {
                 let words = redact::shown(&self.arguments.to_string())?;
                 let what = say!(self.lang, "联网搜索：{words}", "Search the web: {words}");
-                Ok(Assessment { risk: Some(Risk { what, for_owner: false }), ..Assessment::default() })
+                Ok(Assessment { risk: Some(Risk::new(what, false)), ..Assessment::default() })
             }
         }
     }
@@ -108,15 +122,18 @@ fn rule(cx: &Context, call: &Call) -> Result<Verdict> {
     let turn = call.turn.as_deref().map(|token| running(cx, &project, token)).transpose()?;
     let lang = turn.as_ref().map_or(project.lang, |turn| turn.lang);
     let case = Case { cx, project: &project.path, ground, arguments: &arguments, lang };
-    let Assessment { risk, argv, widened } = case.assess(tool)?;
+    let Assessment { risk, mut argv, owners_argv, widened } = case.assess(tool)?;
     let Some(mut turn) = turn else {
+        let argv = owners_argv.unwrap_or(argv);
         return Ok(Verdict::Run(Permit { argv, widened, confirm: risk.map(|risk| risk.what) }));
     };
     match (Ask::select("call = $1 AND turn = $2", &[&call.id, &turn.id])?.pop(), risk) {
         (Some(ask), _) if ask.state == State::Pending => return Ok(Verdict::Wait),
         (Some(ask), risk) => match take_up(ask)? {
             Subject::Questions(interview) => return Ok(Verdict::Answer(interview.result())),
-            Subject::Approval(approved) if Some(&approved) == risk.as_ref() => {}
+            Subject::Approval(approved) if risk.as_ref().is_some_and(|risk| approved.covers(risk)) => {
+                argv = owners_argv.filter(|_| approved.decided_by_owner).unwrap_or(argv);
+            }
             Subject::Approval(_) => refuse!("What it would do has changed since it was approved."),
         },
         (None, _) if tool == Tool::Question => {

@@ -12,6 +12,8 @@ use crate::text::{self, Lang, excerpt, say};
 use crate::wit::feishu::Message;
 use crate::wit::{agents, host, project_sessions};
 
+const ROOTS: &str = "\"allowedProjectRoots\": [\"/…\"]";
+
 words! {
     enum Command {
         Project = "/project",
@@ -122,9 +124,18 @@ impl Chat<'_> {
         }
         let first = match bound.filter(|_| self.message.direct) {
             Some(project) => leave(project, lang)? + "\n",
-            None if command == Some(Command::Help) => help(lang) + "\n",
             None => String::new(),
         };
+        if command == Some(Command::Help) {
+            let roots =
+                if cx.settings().allowed_project_roots.is_empty() { format!(", {ROOTS}") } else { String::new() };
+            let (help, how) = (help(lang), access::how_to_add(&format!("{missing}{roots}"), lang));
+            return self.tell_owner(&say!(
+                lang,
+                "{first}{help}\n从聊天操作项目是可选功能。{how}",
+                "{first}{help}\nDriving a project from chat is optional. {how}"
+            ));
+        }
         let how = access::how_to_add(missing, lang);
         self.tell_owner(&say!(
             lang,
@@ -151,7 +162,7 @@ impl Chat<'_> {
         {
             Ok(path) => path,
             Err(unfit @ Unfit::Outside) if access::is_owner(cx, self.sender) => {
-                let how = access::how_to_add("\"allowedProjectRoots\": [\"/…\"]", lang);
+                let how = access::how_to_add(ROOTS, lang);
                 return self.tell_owner(&format!("{} {how}", unfit.explain(asked, lang))).map(|()| None);
             }
             Err(unfit) => return Ok(Some(unfit.explain(asked, lang))),
@@ -199,14 +210,30 @@ impl Chat<'_> {
             let word = excerpt(word, 40);
             say!(lang, "没有 {word} 这个命令。\n{}", "There is no command {word}.\n{}", help(lang))
         } else if questions::answer(cx, project, text, lang)? {
+            return Ok(self.if_it_quotes());
+        } else if project.refuse_at_reserve(cx, text, lang)? {
             return Ok(None);
         } else {
-            let reply = turns::queue(project, self.sender, text, lang)?.or_else(|| self.if_dsh_is_away());
+            if let Some(refusal) = turns::queue(project, self.sender, text, lang)? {
+                return Ok(Some(refusal));
+            }
+            let notes = self.if_dsh_is_away().into_iter().chain(self.if_it_quotes());
+            let reply = notes.reduce(|first, second| format!("{first}\n{second}"));
             if reply.is_none() {
                 outbox::enqueue(cx, [Mark::OnIt(self.message.id.clone())])?;
             }
             return Ok(reply);
         }))
+    }
+
+    fn if_it_quotes(&self) -> Option<String> {
+        self.message.quotes.is_some().then(|| {
+            say!(
+                self.lang,
+                "项目只收到你写的文字，不含引用的那条消息。需要的话，请把内容贴过来。",
+                "The project gets only your own words: the quoted message was left out. Paste its text if it is needed."
+            )
+        })
     }
 
     fn if_dsh_is_away(&self) -> Option<String> {

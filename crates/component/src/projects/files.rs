@@ -39,7 +39,7 @@ pub fn write(case: &Case, path: &str) -> Result<Assessment> {
     let Ok(inner) = Path::new(&path).strip_prefix(case.project) else {
         let shown = redact::shown(&path)?;
         let what = say!(lang, "写入项目之外的 {shown}", "Write {shown}, outside the project");
-        return Ok(Assessment { risk: Some(outside(case, &path, what)), widened: true, argv: Vec::new() });
+        return Ok(Assessment { risk: Some(outside(case, &path, what)), widened: true, ..Assessment::default() });
     };
     if !case.arguments["sandbox_permissions"].is_null() {
         refuse!("A file in the project needs no `sandbox_permissions`. Leave it out.");
@@ -56,12 +56,12 @@ pub fn write(case: &Case, path: &str) -> Result<Assessment> {
     );
     // Git runs what its own folder says, as the owner and outside the sandbox.
     let for_owner = inner.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
-    Ok(Assessment { risk: Some(Risk { what, for_owner }), ..Assessment::default() })
+    Ok(Assessment { risk: Some(Risk::new(what, for_owner)), ..Assessment::default() })
 }
 
 fn outside(case: &Case, path: &str, what: String) -> Risk {
     let in_a_root = access::roots(case.cx).iter().any(|root| within(path, root));
-    Risk { what, for_owner: !in_a_root || path.contains("/.") }
+    Risk::new(what, !in_a_root || path.contains("/."))
 }
 
 /// Where a path leads, unless no approval could open that place.

@@ -78,7 +78,7 @@ fn prepare(cx: &Context, project: &Project) -> Result<()> {
         "已进入项目 {path}（{session}）。之后的消息都交给它；/exit 退出，/help 查看命令。\n{sandbox}",
         "Now in the project {path}, {session}. It gets your messages until /exit; /help lists the commands.\n{sandbox}"
     );
-    project.tell(cx, &words)
+    project.tell(cx, &(words + &project.mention_hint(*lang)))
 }
 
 /// Checks the folder, and has dsh open the session. None if dsh has gone, or if the chat has been told why not.
@@ -143,7 +143,9 @@ fn lose(cx: &Context, project: &Project, cause: &str) -> Result<()> {
 
 fn start(cx: &Context, turn: &Turn) -> Result<()> {
     let project = turn.project()?;
-    if !access::allows(cx, &turn.sender, &project.chat, project.direct) {
+    if !access::allows(cx, &turn.sender, &project.chat, project.direct)
+        || project.refuse_at_reserve(cx, &turn.text, turn.lang)?
+    {
         return ledger::execute("UPDATE pa24.project_turn SET state = 'ended' WHERE id = $1", &[&turn.id]);
     }
     if open(cx, &project)?.is_none() {

@@ -9,6 +9,7 @@ mod calls;
 mod commands;
 mod files;
 mod lane;
+mod looking;
 mod questions;
 mod redact;
 mod sandbox;
@@ -26,8 +27,10 @@ use crate::error::Result;
 use crate::health::Report;
 use crate::ledger::{self, Json, Param, record, words};
 use crate::outbox::Target;
+use crate::outbox::feishu::{Message, Purpose};
+use crate::quota;
 use crate::sessions::TIME_TO_ATTACH;
-use crate::text::Lang;
+use crate::text::{Lang, excerpt, say};
 use crate::wit::api::{Failure, TurnEnd};
 use crate::wit::projects::{Call, Guest, Verdict};
 use crate::wit::schedule::Lane;
@@ -84,6 +87,29 @@ impl Project {
 
     fn tell(&self, cx: &Context, text: &str) -> Result<()> {
         Target::Chat(self.chat.clone()).send(cx, text, self.lang)
+    }
+
+    /// Refuses a turn if its cards and its answer could not reach the chat, and says whether it did.
+    fn refuse_at_reserve(&self, cx: &Context, text: &str, lang: Lang) -> Result<bool> {
+        if quota::may_spend(cx)? {
+            return Ok(false);
+        }
+        let (start, cause) = (excerpt(text, 30), quota::reserve_reached(lang));
+        let words = say!(lang, "「{start}」没有执行：{cause}", "“{start}” was not started: {cause}");
+        Message { purpose: Purpose::Warning, ..Message::new(Some(self.chat.clone()), &words, lang) }.enqueue(cx)?;
+        Ok(true)
+    }
+
+    /// What to add to words that name a command. Feishu delivers a group's message only if it mentions the bot.
+    fn mention_hint(&self, lang: Lang) -> String {
+        match self.direct {
+            true => String::new(),
+            false => say!(
+                lang,
+                "\n在群里，命令和消息都要先 @ 我。",
+                "\nIn a group, begin each command or message by mentioning me."
+            ),
+        }
     }
 }
 

@@ -35,7 +35,10 @@ const OBEYED_BY_GIT: &[&str] = &[".git/config", ".git/hooks"];
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
+    /// All of the project but `.git`.
     Write,
+    /// Also `.git`, less its config and hooks. Git obeys other files there too, so this takes the owner's approval.
+    WriteGit,
 }
 
 /// Where a project's commands run.
@@ -144,9 +147,10 @@ impl Ground {
             shown.push(folder);
         }
         mounts.extend(owned(&[if access == Access::Read { "--ro-bind" } else { "--bind" }, project, project]));
-        if access == Access::Write {
+        if access != Access::Read {
             // `.git` is a mount of its own so that it cannot be renamed and made anew.
-            let guarded = [("--bind", &".git")].into_iter().chain(OBEYED_BY_GIT.iter().map(|name| ("--ro-bind", name)));
+            let git = if access == Access::WriteGit { "--bind" } else { "--ro-bind" };
+            let guarded = [(git, &".git")].into_iter().chain(OBEYED_BY_GIT.iter().map(|name| ("--ro-bind", name)));
             for (how, path) in guarded.map(|(how, name)| (how, format!("{project}/{name}"))) {
                 if real(&path).as_ref() == Some(&path) {
                     mounts.extend(owned(&[how, &path, &path]));
@@ -163,6 +167,14 @@ impl Ground {
         let in_home = IN_HOME.iter().map(|name| format!("{home}/{name}"));
         owned(SYSTEM).into_iter().chain(in_home).chain(search_path.iter().cloned()).chain(beside).collect()
     }
+}
+
+/// Whether `Access::Write` holds all that Git obeys at the project's top. It does not where a command could make `.git`,
+/// or change where `.git` or a submodule leads.
+pub fn guards_git(project: &str) -> bool {
+    let git = format!("{project}/.git");
+    project_sessions::resolve(&git).is_ok_and(|place| place.kind == Kind::Folder && place.path == git)
+        && real(&format!("{project}/.gitmodules")).is_none()
 }
 
 /// Where an absolute path leads.

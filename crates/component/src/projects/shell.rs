@@ -4,40 +4,12 @@
 use serde_json::json;
 
 use super::calls::{Assessment, Case, Risk, Tool};
+use super::looking::only_looks;
 use super::redact;
-use super::sandbox::Access;
+use super::sandbox::{Access, guards_git};
 use crate::error::{Result, refuse};
 use crate::text::say;
 use crate::wit::agents;
-
-/// Commands that only look, by their first words.
-const LOOKING: &[&str] = &[
-    "cat",
-    "cut",
-    "diff",
-    "du",
-    "echo",
-    "file",
-    "git blame",
-    "git diff",
-    "git grep",
-    "git log",
-    "git ls-files",
-    "git rev-parse",
-    "git show",
-    "git status",
-    "grep",
-    "head",
-    "ls",
-    "pwd",
-    "sort",
-    "stat",
-    "tail",
-    "tree",
-    "uniq",
-    "wc",
-    "which",
-];
 
 /// Its description is the same with and without a sandbox, since a session's tools do not change.
 pub fn tool() -> agents::Tool {
@@ -52,8 +24,8 @@ pub fn tool() -> agents::Tool {
     });
     let description = "Runs a command with `bash -c` in the project's folder. Expect no network, no home folder, and no \
         writing outside the project or to Git's config and hooks. Nothing outlives the call, /tmp included. Plain \
-        commands that only look (ls, cat, grep, git status, git diff, git log) run at once; the user must \
-        approve any other.";
+        commands that only look (ls, cat, grep, git status, git diff, git log), with common options, relative paths \
+        and no wildcards, run at once; the user must approve any other. `.git` is read-only unless the owner approves.";
     agents::Tool {
         name: Tool::Shell.word().into(),
         description: description.into(),
@@ -69,8 +41,9 @@ pub fn assess(case: &Case) -> Result<Assessment> {
         }
     }
     let sandboxed = ground.bubblewrap.is_ok();
-    if sandboxed && only_looks(command) {
-        return Ok(Assessment { risk: None, argv: ground.argv(project, Access::Read, command), widened: true });
+    if sandboxed && only_looks(command, project) {
+        let argv = ground.argv(project, Access::Read, command);
+        return Ok(Assessment { argv, widened: true, ..Assessment::default() });
     }
     let shown = redact::command(command, |word| ground.names_a_file(project, word))?;
     let what = match sandboxed {
@@ -81,17 +54,10 @@ pub fn assess(case: &Case) -> Result<Assessment> {
             "⚠ Unsandboxed: it can reach the network, the owner's files and keys, and the assistant itself. Run:\n{shown}"
         ),
     };
-    let risk = Some(Risk { what, for_owner: !sandboxed });
-    Ok(Assessment { risk, argv: ground.argv(project, Access::Write, command), widened: sandboxed })
-}
-
-/// Whether it is made only of looking commands, joined by `|`, `&&` or `;`, with no expansion or redirection.
-fn only_looks(command: &str) -> bool {
-    let is_plain = |c: char| c.is_alphanumeric() || " -_./:=,+@%^~*?'\"|;".contains(c);
-    let command = command.replace("&&", ";");
-    let looks = |part: &str| {
-        let after = |start: &&str| part.trim().strip_prefix(start);
-        LOOKING.iter().filter_map(after).any(|rest| rest.is_empty() || rest.starts_with(' '))
-    };
-    command.chars().all(is_plain) && command.split(['|', ';']).all(looks)
+    Ok(Assessment {
+        risk: Some(Risk::new(what, !sandboxed || !guards_git(project))),
+        argv: ground.argv(project, Access::Write, command),
+        owners_argv: Some(ground.argv(project, Access::WriteGit, command)),
+        widened: sandboxed,
+    })
 }
