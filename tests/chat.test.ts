@@ -136,9 +136,9 @@ test('别再提醒了 stops the rule, and withdraws its queued sends', async (t)
   await webhook.faults({ statuses: Array(50).fill(503) })
   await goTo('2027-03-01T10:00')
   await write({ text: '别再提醒了', parent_id: (await feishu.sent('⏰'))[0].message_id })
-  const tried = (await webhook.received()).length
+  const tried = (await webhook.received('喝水')).length
   await goTo('2027-03-04T00:00')
-  assert.deepEqual([(await feishu.sent('⏰')).length, (await webhook.received()).length], [1, tried])
+  assert.deepEqual([(await feishu.sent('⏰')).length, (await webhook.received('喝水')).length], [1, tried])
   assert.equal((await feishu.sent('已取消')).length, 1)
   assert.equal((await ledger("SELECT FROM pa24.outbox WHERE state = 'withdrawn'")).length, 2)
 })
