@@ -108,6 +108,8 @@ test('from a git URL of the last commit it builds itself, once that is allowed, 
   const { dsh, home, profile } = world
   home.env.CARGO_TARGET_DIR = await copyOfTarget(join(home.folder, 'target'))
   home.env.PA24_BUILD_CACHE = resolve(root, process.env.PA24_BUILD_CACHE || '.cache')
+  // pnpm would take a commit that it has built before from its store, without asking or building.
+  home.env.npm_config_store_dir = join(home.folder, 'store')
   const url = `git+${pathToFileURL(resolve(root))}#${await output('git', 'rev-parse', 'HEAD')}`
 
   const refused = await dsh.plugin('add', url)
