@@ -7,7 +7,10 @@ use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
 use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
-use crate::{chat, connection, inbox, ledger, outbox, projects, quota, reminders, sessions, settings, tools, when};
+use crate::{
+    calendar, chat, connection, digests, inbox, ledger, memos, outbox, projects, quota, reminders, sessions, settings,
+    tasks, tools, when,
+};
 
 pub struct Assistant;
 
@@ -35,9 +38,9 @@ impl Guest for Assistant {
             reminders::follow_workdays(cx)?;
             connection::open(cx)?;
             projects::open(cx)?;
-            context::wake(Lane::Timer, AT_ONCE);
-            context::wake(Lane::Inbox, AT_ONCE);
-            context::wake(Lane::Material, AT_ONCE);
+            for lane in [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Digests, Lane::Advice] {
+                context::wake(lane, AT_ONCE);
+            }
             ledger::commit()?;
             feishu::connect(cx.settings().login().as_ref());
             Ok(())
@@ -53,11 +56,11 @@ impl Guest for Assistant {
     }
 
     fn call(tool: String, arguments: String, caller: Caller) -> Result<Answer, Failure> {
-        run(|cx| tools::call(cx, &tool, &arguments, &caller))
+        run(|cx| quota::counted(cx, tools::call(cx, &tool, &arguments, &caller)))
     }
 
     fn say(line: String) -> Result<String, Failure> {
-        run(|cx| chat::say(cx, &line))
+        run(|cx| quota::counted(cx, chat::say(cx, &line)))
     }
 
     fn receive(event: Event) -> Result<Option<String>, Failure> {
@@ -73,13 +76,17 @@ impl Guest for Assistant {
             Lane::Setup => connection::work(cx),
             Lane::Backfill => inbox::backfill(cx),
             Lane::Agents => sessions::work(cx),
+            Lane::Tasks => tasks::work(cx),
+            Lane::Calendar => calendar::work(cx),
+            Lane::Documents => memos::work(cx),
+            Lane::Digests => digests::work(cx),
+            Lane::Advice => digests::advise(cx),
             Lane::Feishu => outbox::feishu::work(cx),
             Lane::Webhook => outbox::webhook::work(cx),
             Lane::Desktop => outbox::desktop::work(cx),
         };
-        let calls_feishu = matches!(lane, Lane::Feishu | Lane::Backfill | Lane::Material | Lane::Setup);
-        let next =
-            run(|cx| work(cx).and_then(|next| if calls_feishu { quota::count(cx).map(|()| next) } else { Ok(next) }));
+        let is_local = matches!(lane, Lane::Timer | Lane::Digests | Lane::Agents | Lane::Webhook | Lane::Desktop);
+        let next = run(|cx| if is_local { work(cx) } else { quota::counted(cx, work(cx)) });
         Ok(next?.map(context::deadline))
     }
 

@@ -33,3 +33,17 @@ pub fn buttons(choices: impl IntoIterator<Item = (String, Value)>) -> Value {
 pub fn first_value(element: &Value) -> Option<&Value> {
     element.pointer("/columns/0/elements/0/behaviors/0/value")
 }
+
+/// The answer to a press: a toast of Feishu's `kind`, and a card to take the place of the pressed one.
+pub fn answer(kind: &str, toast: &str, card: Option<Value>) -> String {
+    let mut answer = json!({ "toast": { "type": kind, "content": excerpt(toast, 100) } });
+    if let Some(card) = card {
+        answer["card"] = json!({ "type": "raw", "data": card });
+    }
+    answer.to_string()
+}
+
+/// A card that only says something.
+pub fn saying(text: &str) -> Option<Value> {
+    card(text, vec![paragraph(text)])
+}

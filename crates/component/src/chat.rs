@@ -4,12 +4,12 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::ledger;
 use crate::reminders::{self, chat::Said, focus::Entry};
 use crate::roles::FEISHU_SESSION;
 use crate::sessions::briefing;
 use crate::text::{excerpt, say};
 use crate::wit::feishu::Press;
+use crate::{cards, ledger};
 
 /// The reply, or None if the line needs the model. Call it with nothing uncommitted.
 pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
@@ -38,15 +38,7 @@ pub fn press(cx: &Context, press: &Press) -> Result<String> {
     let receipt = in_words(outcome)?
         .unwrap_or_else(|| say!(cx.language(""), "这个按钮已经失效。", "This button no longer works."));
     briefing::add(FEISHU_SESSION, &format!("主人按了按钮：{receipt}"))?;
-    let mut answer = toast(kind, &receipt);
-    if let Some(card) = reminders::brought_up_to_date(cx, &press.message)? {
-        answer["card"] = json!({ "type": "raw", "data": card });
-    }
-    Ok(answer.to_string())
-}
-
-pub fn toast(kind: &str, text: &str) -> serde_json::Value {
-    json!({ "toast": { "type": kind, "content": excerpt(text, 100) } })
+    Ok(cards::answer(kind, &receipt, reminders::brought_up_to_date(cx, &press.message)?))
 }
 
 /// A refusal is an answer too, and whatever led up to it is rolled back.

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use pa24_time::Workdays;
 
@@ -43,6 +44,11 @@ impl Context {
     /// The language in which to answer the owner's `words`.
     pub fn language(&self, words: &str) -> Lang {
         self.settings().language.fixed().or_else(|| text::language_of(words)).unwrap_or(Lang::Zh)
+    }
+
+    /// The owner's date at an instant.
+    pub fn day_of(&self, at: Timestamp) -> Date {
+        self.zone.to_datetime(at).date()
     }
 
     /// Date, weekday and time, in the owner's zone.

@@ -1,7 +1,7 @@
 //! The one error. The owner and the model both read it, so it names the value, the reason and the next step.
 
 use crate::wit::api::Failure;
-use crate::wit::database;
+use crate::wit::{database, feishu};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -40,6 +40,13 @@ impl From<database::Error> for Error {
 impl From<pa24_time::Error> for Error {
     fn from(error: pa24_time::Error) -> Error {
         Error::Refused(error.to_string())
+    }
+}
+
+impl feishu::Error {
+    pub fn cause(self) -> String {
+        let (Self::Refused(cause) | Self::Unknown(cause) | Self::Later(feishu::Delay { cause, .. })) = self;
+        cause
     }
 }
 

@@ -11,7 +11,7 @@ use crate::outbox::Channel;
 use crate::roles::Role;
 use crate::settings::Reading;
 use crate::text::Lang;
-use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+use crate::tools::{Action, Call, Declared, Kind, Reply, Tool, declare};
 use crate::wit::feishu::{self, Link};
 use crate::wit::host::{self, Folder};
 use crate::wit::{agents, notices as local};
@@ -43,7 +43,7 @@ impl Action for Health {
     const TOOL: Tool = Tool::Maintenance;
     const NAME: &str = "health";
     const ROLES: &[Role] = &[Role::Local, Role::Feishu];
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, call: &Call) -> Result<Reply> {
         let mut report = Report::default();
@@ -168,7 +168,9 @@ fn check_outbox(cx: &Context, report: &mut Report) -> Result<()> {
     );
     for (channel, count, since, cause) in open {
         let switched_off = match channel {
-            Channel::Feishu | Channel::Mark => cx.settings().feishu_owner().is_none(),
+            Channel::Feishu | Channel::Mark | Channel::Task | Channel::Event | Channel::Document => {
+                cx.settings().feishu_owner().is_none()
+            }
             Channel::Webhook => !local::has_webhook(),
             Channel::Desktop | Channel::Dsh => false,
         };

@@ -11,23 +11,30 @@ mod drill;
 mod error;
 mod inbox;
 mod ledger;
+mod moment;
 mod outbox;
 mod prompts;
 mod proposals;
 mod quota;
 mod roles;
+mod search;
 mod sessions;
 mod settings;
 mod text;
+mod timing;
 mod tools;
 
 // The capabilities.
+mod calendar;
 mod connection;
+mod digests;
 mod health;
 mod jobs;
+mod memos;
 mod notices;
 mod projects;
 mod reminders;
+mod tasks;
 mod when;
 
 mod wit {

@@ -11,7 +11,7 @@ use crate::ledger::{self, Id};
 use crate::outbox::{self, desktop::Notification, webhook::Post};
 use crate::roles::Role;
 use crate::text::{excerpt, say};
-use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+use crate::tools::{Action, Call, Declared, Kind, Reply, Tool, declare};
 use crate::wit::notices;
 
 pub const ACTIONS: &[Declared] = &[declare::<List>(), declare::<MarkRead>()];
@@ -85,7 +85,7 @@ impl Action for List {
     const TOOL: Tool = Tool::Work;
     const NAME: &str = "notice_list";
     const ROLES: &[Role] = &[Role::Local];
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, Call { cx, .. }: &Call) -> Result<Reply> {
         let rows: Vec<(NoticeId, String, Timestamp)> = ledger::query(

@@ -1,28 +1,30 @@
-//! Material is never authority. A write by a job that has read outside material is only tried, shown to the owner,
-//! and carried out once they confirm exactly that in their own chat.
+//! Material is never authority. A write by a job that has read outside material, and whatever reaches another person,
+//! is only tried, shown to the owner, and carried out once they confirm exactly that, in their chat or in dsh's dialog.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::cards;
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::ledger::{self, Id, Json, record};
 use crate::outbox::feishu::Message;
-use crate::roles::FEISHU_SESSION;
+use crate::roles::{FEISHU_SESSION, Role};
 use crate::sessions::{Turn, briefing};
 use crate::text::{Lang, say};
-use crate::tools::{self, Reply};
+use crate::tools::{self, Call, Kind, Reply, actions};
 use crate::wit::feishu::Press;
-use crate::{cards, chat};
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
+/// So that a document cannot bury the owner in cards.
+const MOST_IN_A_TURN: i64 = 10;
 
 type ProposalId = Id<'C'>;
 
 record! {
     struct Proposal {
-        turn: i64,
+        turn: Option<i64>,
         tool: String,
         arguments: String,
         effect: Json<Value>,
@@ -38,40 +40,107 @@ struct Button {
     confirm: bool,
 }
 
+actions! {
+    Work for [Role::Local], alerts: false;
+
+    /// Put a waiting proposal before the owner in dsh's dialog, where they confirm it. With no id, list them.
+    Review {
+        /// Such as C-3.
+        id: Option<ProposalId>,
+    } = "proposal_review", Reads, r#""id":"C-3""#,
+    |it, call| it.id.map_or_else(|| list(call.cx), |id| review(call, id));
+}
+
 /// `tried` is the reply that the call gave before it was rolled back.
-pub fn propose(cx: &Context, turn: &Turn, tool: &str, arguments: &str, tried: &Reply) -> Result<Reply> {
-    let (effect, preview) = effect_of(tried, arguments);
+pub fn propose(call: &Call, tool: &str, arguments: &str, kind: Kind, tried: &Reply) -> Result<Reply> {
+    let (cx, turn, (effect, preview)) = (call.cx, call.turn.as_ref().map(|turn| turn.id), effect_of(kind, tried));
+    if turn.is_none() && call.caller.session.is_some() {
+        return Ok(unconfirmed(preview));
+    }
+    let made: i64 = ledger::one("SELECT count(*) FROM pa24.proposal WHERE turn = $1", &[&turn])?;
+    if made >= MOST_IN_A_TURN {
+        refuse!(
+            "{made} proposals of this turn wait for the owner, which is the limit. Tell them what is left, and stop."
+        );
+    }
     let id: ProposalId = ledger::one(
         "INSERT INTO pa24.proposal (turn, tool, arguments, effect, preview, created_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-        &[&turn.id, &tool, &arguments, &Json(effect), &preview, &cx.now],
+        &[&turn, &tool, &arguments, &Json(effect), &preview, &cx.now],
     )?;
-    let lang = turn.lang;
-    let question = say!(
-        lang,
-        "{id} 还没有执行：它是读过外部资料后提出的，需要你确认。确认后的结果是：\n{preview}",
-        "{id} has not been carried out: it follows outside material, so it needs your confirmation. It would give:\n{preview}"
-    );
-    let choices = [(say!(lang, "确认", "Confirm"), true), (say!(lang, "拒绝", "Reject"), false)];
-    let buttons = cards::buttons(choices.map(|(label, confirm)| (label, json!(Button { proposal: id, confirm }))));
-    let card = cards::card(&question, vec![cards::paragraph(&question), buttons]);
-    let text =
-        say!(lang, "{question}\n回复“确认 {id}”或“拒绝 {id}”。", "{question}\nReply “confirm {id}” or “reject {id}”.");
-    Message { card, ..Message::new(None, &text, lang) }.enqueue(cx)?;
-    let note =
-        "Not done. This job has read outside material, so the owner was asked to confirm it. Do not repeat the call.";
-    Ok(Reply::data(json!({ "status": "proposed", "proposal": id, "note": note })))
+    let lang = call.lang(&preview);
+    let question = match tried.preview {
+        Some(_) => say!(
+            lang,
+            "{id} 还没有执行，需要你确认：\n{preview}",
+            "{id} has not been carried out, and needs your confirmation:\n{preview}"
+        ),
+        None => say!(
+            lang,
+            "{id} 还没有执行：它是读过外部资料后提出的，需要你确认。确认后的结果是：\n{preview}",
+            "{id} has not been carried out: it follows outside material, so it needs your confirmation. It would give:\n{preview}"
+        ),
+    };
+    if cx.settings().feishu_owner().is_some() {
+        let choices = [(say!(lang, "确认", "Confirm"), true), (say!(lang, "拒绝", "Reject"), false)];
+        let buttons = cards::buttons(choices.map(|(label, confirm)| (label, json!(Button { proposal: id, confirm }))));
+        let card = cards::card(&question, vec![cards::paragraph(&question), buttons]);
+        let text = say!(
+            lang,
+            "{question}\n回复“确认 {id}”或“拒绝 {id}”。",
+            "{question}\nReply “confirm {id}” or “reject {id}”."
+        );
+        Message { card, ..Message::new(None, &text, lang) }.enqueue(cx)?;
+    }
+    if !call.target().is_chat() {
+        let how = say!(
+            lang,
+            "{question}\n在 dsh 的 24私助 会话里说“确认 {id}”，再在对话框里同意。",
+            "{question}\nSay “confirm {id}” in a 24私助 session in dsh, and approve it in the dialog."
+        );
+        call.target().send(cx, &how, lang)?;
+    }
+    let note = "Not done. The owner was asked to confirm it. Do not repeat the call.";
+    Ok(Reply::data(json!({ "status": "proposed", "proposal": id, "preview": preview, "note": note })))
+}
+
+/// The answer that opens dsh's dialog, and stands if the owner does not approve there.
+fn unconfirmed(preview: String) -> Reply {
+    let note = "Not done: the owner has not approved it in dsh's dialog.";
+    let output = json!({ "status": "unconfirmed", "preview": preview, "note": note });
+    Reply { confirm: Some(preview), ..Reply::data(output) }
 }
 
 /// What a call does, in a form to compare and in words. A new thing's id differs from try to try.
-fn effect_of(reply: &Reply, arguments: &str) -> (Value, String) {
+fn effect_of(kind: Kind, reply: &Reply) -> (Value, String) {
+    if let Some(preview) = &reply.preview {
+        return (json!(preview), preview.clone());
+    }
     let (mut output, mut words) = (reply.output.clone(), reply.receipt.clone().unwrap_or_default());
-    let creates = serde_json::from_str::<Value>(arguments)
-        .is_ok_and(|call| call["action"].as_str().is_some_and(|name| name.ends_with("_create")));
-    if let Some(id) = output["id"].as_str().filter(|_| creates) {
+    if let Some(id) = output["id"].as_str().filter(|_| kind == Kind::Creates) {
         words = words.replace(&format!(" {id}"), "");
         output["id"] = Value::Null;
     }
     (json!([output, words.lines().next()]), words)
+}
+
+fn list(cx: &Context) -> Result<Reply> {
+    let sql = "SELECT id, preview FROM pa24.proposal WHERE state = 'waiting' AND created_at > $1 ORDER BY id DESC";
+    let waiting: Vec<(ProposalId, String)> = ledger::query(sql, &[&(cx.now - GOOD_FOR)])?;
+    let shown = waiting.iter().map(|(id, preview)| json!({ "id": id, "preview": preview }));
+    Ok(Reply::data(tools::page("proposals", shown, None, waiting.len() as i64)))
+}
+
+fn review(call: &Call, id: ProposalId) -> Result<Reply> {
+    let sql = "SELECT preview FROM pa24.proposal WHERE id = $1 AND state = 'waiting'";
+    if let Some(preview) = ledger::find::<String>(sql, &[&id])?.map(|preview| format!("{id}\n{preview}"))
+        && (call.caller.session.is_none() || call.caller.confirmed.as_ref() != Some(&preview))
+    {
+        return Ok(unconfirmed(preview));
+    }
+    match decide(call.cx, id, true)? {
+        (true, receipt) => Ok(Reply::data(json!({ "id": id, "status": "confirmed", "receipt": receipt }))),
+        (false, cause) => ledger::commit().and(Err(Error::Refused(cause))),
+    }
 }
 
 /// 确认 C-3, reject C-3.
@@ -79,24 +148,15 @@ pub fn typed(cx: &Context, line: &str) -> Result<Option<String>> {
     let line = line.trim().trim_end_matches(['。', '.', '!', '！']).to_lowercase();
     let answers =
         [("确认", true), ("確認", true), ("confirm", true), ("拒绝", false), ("拒絕", false), ("reject", false)];
-    let Some((rest, confirm)) =
-        answers.iter().find_map(|(word, confirm)| Some((line.strip_prefix(word)?.trim(), *confirm)))
-    else {
-        return Ok(None);
-    };
-    let id = rest.strip_prefix('c').and_then(|number| number.trim_start_matches('-').parse().ok());
-    id.map(|id| decide(cx, Id(id), confirm).map(|(_, outcome)| outcome)).transpose()
+    let answer = answers.iter().find_map(|(word, confirm)| Some((Id::typed(line.strip_prefix(word)?)?, *confirm)));
+    answer.map(|(id, confirm)| decide(cx, id, confirm).map(|(_, outcome)| outcome)).transpose()
 }
 
 /// The owner's press. None if the button is not a proposal's.
 pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     let Ok(Button { proposal, confirm }) = serde_json::from_str(&press.value) else { return Ok(None) };
     let (done, outcome) = decide(cx, proposal, confirm)?;
-    let mut answer = chat::toast(if done { "success" } else { "warning" }, &outcome);
-    if let Some(card) = cards::card(&outcome, vec![cards::paragraph(&outcome)]) {
-        answer["card"] = json!({ "type": "raw", "data": card });
-    }
-    Ok(Some(answer.to_string()))
+    Ok(Some(cards::answer(if done { "success" } else { "warning" }, &outcome, cards::saying(&outcome))))
 }
 
 /// Whether it was carried out now, and the outcome in words. Call it with nothing uncommitted.
@@ -106,8 +166,8 @@ fn decide(cx: &Context, id: ProposalId, confirm: bool) -> Result<(bool, String)>
     let Some(proposal) = ledger::find::<Proposal>(sql, &[&id])? else {
         return Ok((false, say!(cx.language(""), "没有 {id}。", "There is no {id}.")));
     };
-    let turn = Turn::get(proposal.turn)?;
-    let (lang, preview) = (turn.lang, &proposal.preview);
+    let (turn, preview) = (proposal.turn.map(Turn::get).transpose()?, &proposal.preview);
+    let lang = turn.as_ref().map_or_else(|| cx.language(preview), |turn| turn.lang);
     let (state, outcome) = match proposal.state.as_str() {
         "confirmed" => {
             return Ok((
@@ -136,11 +196,11 @@ fn carry_out(
     cx: &Context,
     id: ProposalId,
     proposal: &Proposal,
-    turn: Turn,
+    turn: Option<Turn>,
     lang: Lang,
 ) -> Result<(&'static str, String)> {
-    let cause = match tools::run_confirmed(cx, turn, &proposal.tool, &proposal.arguments) {
-        Ok(reply) if effect_of(&reply, &proposal.arguments).0 == proposal.effect.0 => {
+    let cause = match tools::run_confirmed(cx, turn, proposal.created_at, &proposal.tool, &proposal.arguments) {
+        Ok((kind, reply)) if effect_of(kind, &reply).0 == proposal.effect.0 => {
             return Ok(("confirmed", reply.receipt.unwrap_or_default()));
         }
         Ok(_) => say!(

@@ -14,8 +14,13 @@ fn month(cx: &Context) -> String {
     cx.zone.to_datetime(cx.now).strftime("%Y-%m").to_string()
 }
 
+/// Counts the calls that led to a success. Those of a failure are counted with the next.
+pub fn counted<T>(cx: &Context, outcome: Result<T>) -> Result<T> {
+    outcome.and_then(|outcome| count(cx).map(|()| outcome))
+}
+
 /// Adds the calls made since the last count.
-pub fn count(cx: &Context) -> Result<()> {
+fn count(cx: &Context) -> Result<()> {
     match i64::from(feishu::metered()) {
         0 => Ok(()),
         calls => ledger::execute(

@@ -11,7 +11,7 @@ use crate::bot::Bot;
 use crate::error::{Error, Failure, Rejection};
 use crate::meter;
 use crate::pace::Pacer;
-use crate::token::TenantToken;
+use crate::token::{OwnerToken, TenantToken};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
@@ -39,6 +39,8 @@ pub struct Client {
     pub(crate) http: reqwest::Client,
     pub(crate) token: Arc<TenantToken>,
     pub(crate) pacer: Arc<Pacer>,
+    /// Set if its calls are made as the owner.
+    pub(crate) owner: Option<OwnerToken>,
 }
 
 impl Client {
@@ -63,7 +65,7 @@ impl Client {
         }
         let http = http.build().map_err(|error| Failure::from(error).harmless())?;
         let bot = Arc::new(Bot::of(&app));
-        Ok(Self { app: Arc::new(app), bot, http, token: Arc::default(), pacer: Arc::default() })
+        Ok(Self { app: Arc::new(app), bot, http, token: Arc::default(), pacer: Arc::default(), owner: None })
     }
 
     pub(crate) fn url(&self, path: &str) -> String {

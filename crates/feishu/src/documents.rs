@@ -6,14 +6,13 @@ use reqwest::Url;
 
 use crate::error::Failure;
 use crate::text::field;
+use crate::token::{OwnerToken, with_login};
 use crate::{Client, Error};
 
 const DOCUMENTS: &str = "/open-apis/docx/v1/documents";
 const DOMAINS: [&str; 3] = ["feishu.cn", "larksuite.com", "larkoffice.com"];
 /// The first segment of a link's path. Only the first two can be read, but the others deserve an answer.
 const KINDS: [&str; 7] = ["docx", "wiki", "docs", "sheets", "base", "slides", "mindnotes"];
-/// Invalid, and expired.
-const BAD_USER_TOKEN: [i64; 2] = [99991668, 99991677];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
@@ -52,22 +51,14 @@ impl Target {
 }
 
 impl Client {
-    /// Reads as the bot or, where it may not, as the owner. `owner` gives their token, if they have consented, and is
-    /// told of one that was turned away.
-    pub async fn read_document<F>(&self, link: &str, owner: impl Fn(Option<String>) -> F) -> Result<Document, Error>
-    where
-        F: Future<Output = Option<String>>,
-    {
+    /// Reads as the bot or, where it may not, as the owner.
+    pub async fn read_document(&self, link: &str, owner: OwnerToken) -> Result<Document, Error> {
         let target = Target::of(link, Some(self));
         let target = target.ok_or_else(|| Error::Refused(format!("{link:.200} is no link to a Feishu document")))?;
         let read = |token| self.read_target(&target, token);
         let mut outcome = self.as_bot(read).await?;
-        let mut rejected = None;
-        let mut try_owner = outcome.as_ref().is_err_and(is_denial);
-        while try_owner && let Some(token) = owner(rejected.clone()).await {
-            outcome = read(token.clone()).await;
-            let code = outcome.as_ref().err().and_then(Failure::code);
-            try_owner = rejected.replace(token).is_none() && code.is_some_and(|code| BAD_USER_TOKEN.contains(&code));
+        if outcome.as_ref().is_err_and(is_denial) {
+            outcome = with_login(&owner, read).await.unwrap_or(outcome);
         }
         outcome.map_err(|failure| Error::from(failure).repeatable())?.map_err(|kind| {
             Error::Refused(format!(

@@ -9,6 +9,14 @@ use crate::{Attachment, text};
 pub enum Event {
     Message(Message),
     Press(Press),
+    Change(Change),
+}
+
+/// Something was changed in Feishu. The push names it, and says no more that can be relied on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Task(String),
+    Calendar(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +66,10 @@ impl Event {
         let event = match header["event_type"].as_str() {
             Some("im.message.receive_v1") => Message::from_event(event, bot).map(Self::Message),
             Some("card.action.trigger") => Press::from_event(header, event).map(Self::Press),
+            Some("task.task.update_user_access_v2") => string(&event["task_guid"]).map(Change::Task).map(Self::Change),
+            Some("calendar.calendar.event.changed_v4") => {
+                string(&event["calendar_id"]).map(Change::Calendar).map(Self::Change)
+            }
             _ => return Ok(None),
         };
         event.map(Some).ok_or(Unreadable)

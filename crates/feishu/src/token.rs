@@ -1,5 +1,7 @@
 //! The tenant token, and calls made with it.
 
+use std::pin::Pin;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reqwest::RequestBuilder;
@@ -22,15 +24,54 @@ pub(crate) struct Token {
     good_for: Duration,
 }
 
+/// Gives the owner's token, if they have consented. It is told of one that was turned away.
+pub type OwnerToken = Arc<dyn Fn(Option<String>) -> Pin<Box<dyn Future<Output = Option<String>> + Send>> + Send + Sync>;
+
+/// Invalid, and expired.
+const BAD_USER_TOKEN: [i64; 2] = [99991668, 99991677];
+
+/// The outcome of `attempt` with the owner's token, or None if there is none. One that is turned away is replaced once.
+pub(crate) async fn with_login<T, F>(owner: &OwnerToken, attempt: impl Fn(String) -> F) -> Option<Result<T, Failure>>
+where
+    F: Future<Output = Result<T, Failure>>,
+{
+    let token = owner(None).await?;
+    let outcome = attempt(token.clone()).await;
+    let is_turned_away =
+        outcome.as_ref().err().and_then(Failure::code).is_some_and(|code| BAD_USER_TOKEN.contains(&code));
+    match is_turned_away {
+        true if let Some(renewed) = owner(Some(token)).await => Some(attempt(renewed).await),
+        _ => Some(outcome),
+    }
+}
+
 impl Client {
     /// Proves the host, the id and the secret by asking for a tenant token. The call is not metered.
     pub async fn check(&self) -> Result<(), Error> {
         self.fetch_token().await.map(drop)
     }
 
-    /// Makes a call as the bot and gives the reply's `data`.
+    /// The same client, for calls with the owner's login.
+    pub fn as_owner(&self, owner: OwnerToken) -> Client {
+        Client { owner: Some(owner), ..self.clone() }
+    }
+
+    /// Makes a call and gives the reply's `data`.
     pub(crate) async fn call(&self, request: impl Fn() -> RequestBuilder) -> Result<Value, Error> {
-        Ok(self.as_bot(|token| self.data(request(), token)).await??)
+        Ok(self.try_call(request).await??)
+    }
+
+    /// The same, for a caller that tells Feishu's codes apart.
+    pub(crate) async fn try_call(&self, request: impl Fn() -> RequestBuilder) -> Result<Result<Value, Failure>, Error> {
+        let attempt = |token| self.data(request(), token);
+        match &self.owner {
+            None => self.as_bot(attempt).await,
+            Some(owner) => with_login(owner, attempt).await.ok_or_else(|| {
+                Error::later(
+                    "That needs the owner's Feishu login, which is missing or has lapsed: run `pa24 setup feishu`",
+                )
+            }),
+        }
     }
 
     pub(crate) async fn data(&self, request: RequestBuilder, token: String) -> Result<Value, Failure> {

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::ledger;
 use crate::roles::Role;
-use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+use crate::tools::{Action, Call, Declared, Kind, Reply, Tool, declare};
 use crate::wit::account::{self, Source};
 use crate::wit::feishu::{self, Link};
 
@@ -27,7 +27,7 @@ impl Action for Guide {
     const TOOL: Tool = Tool::Connection;
     const NAME: &str = "guide";
     const ROLES: &[Role] = &[Role::Local];
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, _: &Call) -> Result<Reply> {
         Ok(Reply::data(json!({ "guide": GUIDE })))
@@ -39,7 +39,7 @@ impl Action for Check {
     const NAME: &str = "check";
     const ROLES: &[Role] = &[Role::Local];
     // Repeating it is harmless, and a link or a code is not to be kept with the calls.
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, call: &Call) -> Result<Reply> {
         let (cx, session, lang) = (call.cx, call.caller.session.as_deref(), call.lang(""));
@@ -87,7 +87,7 @@ impl Action for Read {
     const TOOL: Tool = Tool::Connection;
     const NAME: &str = "read";
     const ROLES: &[Role] = &[Role::Local];
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, Call { cx, .. }: &Call) -> Result<Reply> {
         let (settings, login) = (cx.settings(), cx.settings().intended_login());

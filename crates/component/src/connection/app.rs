@@ -115,9 +115,7 @@ fn accept_change(flow: &mut Flow, app: &str, known: &str) -> Staged {
 /// Takes the app that the owner typed in, once Feishu has accepted its secret.
 pub fn enter(cx: &Context, replace: bool, lang: Lang) -> Result<()> {
     let id = account::try_candidate().map_err(|error| {
-        let (feishu::Error::Refused(cause)
-        | feishu::Error::Unknown(cause)
-        | feishu::Error::Later(feishu::Delay { cause, .. })) = error;
+        let cause = error.cause();
         Error::Refused(say!(
             lang,
             "{cause}。Lark 应用请加 --lark。什么都没有改动。",

@@ -115,9 +115,7 @@ pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
         progress = Progress::advance(cx, |progress| progress.made.proofs.pressed = true)?;
     }
     let text = say!(progress.lang(cx), "✅ 按钮可以用了。", "✅ Buttons work.");
-    let mut answer = chat::toast("success", &text);
-    answer["card"] = json!({ "type": "raw", "data": cards::card(&text, vec![cards::paragraph(&text)]) });
-    Ok(Some(answer.to_string()))
+    Ok(Some(cards::answer("success", &text, cards::saying(&text))))
 }
 
 pub fn reminder(flow: &mut Flow) -> Staged {

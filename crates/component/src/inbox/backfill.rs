@@ -6,7 +6,7 @@ use crate::context::{self, Context};
 use crate::error::Result;
 use crate::ledger;
 use crate::outbox::{self, Channel};
-use crate::wit::feishu::{self, Error, Link, Message};
+use crate::wit::feishu::{self, Link, Message};
 
 /// Each try is a metered call, so failures wait ever longer, up to this.
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(6);
@@ -47,9 +47,10 @@ pub fn backfill(cx: &Context) -> Result<Option<Timestamp>> {
 
     let history = match feishu::history(&chat, from.as_millisecond()) {
         Ok(history) => history,
-        Err(Error::Refused(cause) | Error::Unknown(cause) | Error::Later(feishu::Delay { cause, .. })) => {
+        Err(error) => {
+            let cause = error.cause();
             ledger::execute("UPDATE pa24.owner_chat SET backfill_error = $2 WHERE owner = $1", &[&owner, &cause])?;
-            return Ok(Some(context::now() + SignedDuration::from_secs(1 << attempts.min(20)).min(LONGEST_WAIT)));
+            return Ok(Some(context::now() + outbox::doubling(attempts + 1, LONGEST_WAIT)));
         }
     };
     let missed = history

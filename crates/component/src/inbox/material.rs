@@ -142,9 +142,9 @@ impl Gatherer<'_> {
             _ => match call() {
                 Ok(fetched) => return Some(fetched),
                 Err(feishu::Error::Refused(cause)) => cause,
-                Err(feishu::Error::Unknown(cause) | feishu::Error::Later(feishu::Delay { cause, .. })) => {
+                Err(passing) => {
                     self.found.may_succeed_later = true;
-                    cause
+                    passing.cause()
                 }
             },
         };
@@ -252,7 +252,7 @@ impl Gatherer<'_> {
             }),
             // One character more shows whether there was more.
             _ => content::text_of(&path, self.room as u32 + 1)
-                .map(|extract| self.add(format!("文件 {name}，存于 {path}"), &extract.text, true)),
+                .map(|text| self.add(format!("文件 {name}，存于 {path}"), &text, true)),
         };
         if let Err(cause) = outcome {
             self.fail(&what, &say!(self.lang, "{cause}（已存为 {path}）", "{cause} (It is saved as {path}.)"));

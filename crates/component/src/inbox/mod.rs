@@ -16,16 +16,20 @@ use crate::ledger::{self, Json, column};
 use crate::text::say;
 use crate::wit::feishu::{Event, Message, Press};
 use crate::wit::schedule::Lane;
-use crate::{chat, connection, projects, proposals};
+use crate::{calendar, cards, chat, connection, projects, proposals, tasks};
 use stored::State;
 
 pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
     match event {
         Event::Connected => {
             context::wake(Lane::Backfill, AT_ONCE);
+            context::wake(Lane::Tasks, AT_ONCE);
+            context::wake(Lane::Calendar, AT_ONCE);
             projects::feishu_connected()?;
         }
         Event::Messages(messages) => store(cx, &messages, &connection::claims(cx, &messages)?)?,
+        Event::TaskChanged(guid) => tasks::changed_in_feishu(cx, &guid)?,
+        Event::CalendarChanged(id) => calendar::changed_in_feishu(cx, &id)?,
         Event::Press(press) => return pressed(cx, &press).map(Some),
     }
     Ok(None)
@@ -100,8 +104,11 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
         }
     }
     if !by_owner {
-        return Ok(chat::toast("error", &say!(cx.language(""), "只有主人可以操作。", "Only the owner can do that."))
-            .to_string());
+        return Ok(cards::answer(
+            "error",
+            &say!(cx.language(""), "只有主人可以操作。", "Only the owner can do that."),
+            None,
+        ));
     }
     proposals::press(cx, press)?.map_or_else(|| chat::press(cx, press), Ok)
 }

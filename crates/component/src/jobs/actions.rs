@@ -12,7 +12,7 @@ use crate::outbox::Target;
 use crate::roles::{Role, Worker};
 use crate::sessions;
 use crate::text::{excerpt, say};
-use crate::tools::{self, Action, Call, Declared, Made, Reply, Tool, at_most, declare};
+use crate::tools::{self, Action, Call, Declared, Kind, Reply, Tool, at_most, declare};
 use crate::wit::{agents, host};
 
 pub const ACTIONS: &[Declared] = &[
@@ -47,6 +47,7 @@ impl Action for Delegate {
     const TOOL: Tool = Tool::Delegate;
     const NAME: &str = "";
     const ROLES: &[Role] = LEADS;
+    const KIND: Kind = Kind::PassesOn;
     const EXAMPLE: &str = r#""worker":"reminders","title":"喝水提醒","instruction":"明早8点提醒我喝水""#;
 
     fn run(self, call: &Call) -> Result<Reply> {
@@ -104,7 +105,7 @@ impl Action for List {
     const TOOL: Tool = Tool::Jobs;
     const NAME: &str = "list";
     const ROLES: &[Role] = LEADS;
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, call: &Call) -> Result<Reply> {
         let jobs: Vec<Job> = ledger::query(
@@ -133,11 +134,14 @@ impl Action for Inspect {
     const TOOL: Tool = Tool::Jobs;
     const NAME: &str = "inspect";
     const ROLES: &[Role] = LEADS;
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
     const EXAMPLE: &str = r#""id":"J-3""#;
 
     fn run(self, call: &Call) -> Result<Reply> {
         let job = Job::get(self.id)?;
+        if sessions::has_read_outside(&job.session)? {
+            call.reads_outside()?;
+        }
         let mut output = outline(call.cx, &job);
         for (name, value) in [
             ("instruction", json!(job.instruction)),
@@ -166,6 +170,7 @@ impl Action for Continue {
     const TOOL: Tool = Tool::Jobs;
     const NAME: &str = "continue";
     const ROLES: &[Role] = LEADS;
+    const KIND: Kind = Kind::PassesOn;
     const EXAMPLE: &str = r#""id":"J-3","message":"下午3点""#;
 
     fn run(self, call: &Call) -> Result<Reply> {
@@ -225,7 +230,7 @@ impl Action for Ask {
     const NAME: &str = "job_ask";
     const ROLES: &[Role] = &[];
     const FOR_WORKERS: bool = true;
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Asks;
     const EXAMPLE: &str = r#""question":"几点提醒？""#;
 
     fn run(self, call: &Call) -> Result<Reply> {
@@ -239,18 +244,4 @@ impl Action for Ask {
         let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);
         Ok(Reply::receipt(receipt, json!({ "id": job, "status": "asked" })).ending_turn())
     }
-}
-
-pub fn is_question(call: &Made) -> bool {
-    call.action.ends_with(Ask::NAME)
-}
-
-/// Whether a call gave work to a worker.
-pub fn is_delegation(call: &Made) -> bool {
-    passes_work_on(&call.action)
-}
-
-/// `action` is a tool and its action, as in `Made`.
-pub fn passes_work_on(action: &str) -> bool {
-    action.starts_with(Delegate::TOOL.word()) || action.ends_with(Continue::NAME)
 }

@@ -5,7 +5,7 @@ mod actions;
 
 use jiff::Timestamp;
 
-pub use actions::{ACTIONS, is_delegation, is_question, passes_work_on};
+pub use actions::ACTIONS;
 
 use crate::context::Context;
 use crate::error::{Result, refuse};
@@ -60,8 +60,8 @@ impl Job {
     /// Gives the worker a message. The answer goes to the entry that sent this one.
     fn give(&self, call: &Call, text: &str) -> Result<()> {
         let session = Session { id: self.session.clone(), title: format!("{} {}", self.id, self.title) };
-        let (target, lang, asked_at) = (call.target(), call.lang(text), call.asked_at());
-        let from_outside = call.turn.as_ref().map_or(Ok(false), |turn| turn.has_read_outside())?;
+        let (target, lang, asked_at) = (call.target(), call.lang(text), call.asked_at);
+        let from_outside = call.has_read_outside()?;
         sessions::queue(
             call.cx,
             Request { session, job: Some(self.id), images: Vec::new(), from_outside, text, target, lang, asked_at },
@@ -84,15 +84,18 @@ pub fn conclude(cx: &Context, job: JobId, state: State, report: &str, target: &T
     if state == State::NeedsReconciliation {
         sessions::stop(cx, job)?;
     }
-    let parent: Option<String> = ledger::one(
+    let (parent, session): (Option<String>, String) = ledger::one(
         "UPDATE pa24.job SET result = $3, updated_at = $4,
              state = CASE WHEN EXISTS (SELECT FROM pa24.turn WHERE job = $1 AND state = 'queued') THEN 'queued' ELSE $2 END
-         WHERE id = $1 RETURNING parent",
+         WHERE id = $1 RETURNING parent, session",
         &[&job, &state, &report, &cx.now],
     )?;
     match parent {
         // A session that is itself the target sees the report anyway.
         Some(parent) if !matches!(target, Target::Session(session) if *session == parent) => {
+            // A briefing must not carry material to a session that is not yet held to it.
+            let is_safe = !sessions::has_read_outside(&session)? || sessions::has_read_outside(&parent)?;
+            let report = if is_safe { report } else { "（结果含外部资料，需要时用 inspect 查看）" };
             sessions::briefing::add(&parent, &format!("任务 {job}（{}）已告知主人：{report}", state.word()))
         }
         _ => Ok(()),

@@ -10,7 +10,19 @@ use crate::wit::database;
 use crate::wit::host::{self, Folder};
 
 /// A released migration never changes. Each new one needs a stored ledger in `tests/fixtures/ledgers/`.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_first.sql"), include_str!("migrations/0002_feishu.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/0001_first.sql"),
+    include_str!("migrations/0002_feishu.sql"),
+    concat!(
+        include_str!("migrations/0003_centre.sql"),
+        include_str!("migrations/0003_search.sql"),
+        include_str!("migrations/0003_tasks.sql"),
+        include_str!("migrations/0003_calendar.sql"),
+        include_str!("migrations/0003_memos.sql"),
+        include_str!("migrations/0003_digests.sql"),
+        include_str!("migrations/0003_chat.sql")
+    ),
+];
 pub const VERSION: usize = MIGRATIONS.len();
 const PRODUCT: &str = "dsh-24pa";
 const LAST_LEDGER: &str = "last-ledger";

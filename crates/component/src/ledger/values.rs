@@ -5,6 +5,7 @@ use std::fmt;
 
 use bytes::BytesMut;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use postgres_types::{FromSqlOwned, IsNull, ToSql, Type};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -155,6 +156,7 @@ columns! {
     impl for i32 as i32, Type::INT4, Type::INT4_ARRAY, |value| *value, Ok;
     impl for i64 as i64, Type::INT8, Type::INT8_ARRAY, |value| *value, Ok;
     impl for Timestamp as Timestamp, Type::TIMESTAMPTZ, Type::TIMESTAMPTZ_ARRAY, |value| *value, Ok;
+    impl for Date as Date, Type::DATE, Type::DATE_ARRAY, |value| *value, Ok;
     // PostgreSQL's text cannot hold NUL.
     impl for String as String, Type::TEXT, Type::TEXT_ARRAY, |text| text.replace('\0', "\u{fffd}"), Ok;
     impl for Lang as String, Type::TEXT, Type::TEXT_ARRAY,
@@ -201,13 +203,21 @@ impl<const LETTER: char> Serialize for Id<LETTER> {
     }
 }
 
+impl<const LETTER: char> Id<LETTER> {
+    /// `R-12` or `r12`, and nothing more.
+    pub fn typed(text: &str) -> Option<Self> {
+        let number = text.trim().strip_prefix([LETTER, LETTER.to_ascii_lowercase()])?;
+        number.trim_start_matches('-').parse().ok().map(Id)
+    }
+}
+
 /// Also takes `r12`, `"12"` and `12`.
 impl<'de, const LETTER: char> Deserialize<'de> for Id<LETTER> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let given = Value::deserialize(deserializer)?;
-        let text = given.as_str().map_or_else(|| given.to_string(), str::to_uppercase);
-        let number = text.trim().trim_start_matches(LETTER).trim_start_matches('-').parse();
-        number.map(Id).map_err(|_| serde::de::Error::custom(format!("{given} is not an id such as \"{LETTER}-12\"")))
+        let text = given.as_str().map_or_else(|| given.to_string(), Into::into);
+        let id = Id::typed(&text).or_else(|| text.trim().parse().ok().map(Id));
+        id.ok_or_else(|| serde::de::Error::custom(format!("{given} is not an id such as \"{LETTER}-12\"")))
     }
 }
 

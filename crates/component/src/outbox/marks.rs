@@ -39,8 +39,8 @@ pub(super) fn work(cx: &Context, owner: &str, may_spend: bool) -> Result<Option<
             Err(Error::Later(delay)) if effect.attempts < tries => {
                 Outcome::Later(delay.cause, backoff(effect.attempts))
             }
-            Err(Error::Refused(cause) | Error::Later(feishu::Delay { cause, .. })) => Outcome::Refused(cause),
             Err(Error::Unknown(cause)) => Outcome::Abandoned(cause),
+            Err(other) => Outcome::Refused(other.cause()),
         };
         settle([(&effect, outcome)])?;
     }

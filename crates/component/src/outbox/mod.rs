@@ -4,6 +4,7 @@
 
 pub mod desktop;
 pub mod dsh;
+pub mod errands;
 pub mod feishu;
 pub mod marks;
 pub mod webhook;
@@ -28,6 +29,9 @@ words! {
         Webhook = "webhook",
         Desktop = "desktop",
         Dsh = "dsh",
+        Task = "task",
+        Event = "event",
+        Document = "document",
     }
 }
 
@@ -44,6 +48,11 @@ words! {
 /// The body of an effect on one channel.
 pub trait Body: Serialize + DeserializeOwned {
     const CHANNEL: Channel;
+
+    /// Effects with the same subject are carried out in order, each after the one before it has been settled.
+    fn subject(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Where an answer goes. It is fixed when the request is made.
@@ -83,6 +92,14 @@ impl Target {
     }
 }
 
+/// To the owner's chat once Feishu is connected, and otherwise as a local notice.
+pub fn tell_owner(cx: &Context, text: &str, lang: Lang) -> Result<()> {
+    match cx.settings().feishu_owner() {
+        Some(_) => feishu::Message::new(None, text, lang).enqueue(cx).map(drop),
+        None => crate::notices::raise(cx, text),
+    }
+}
+
 impl Channel {
     fn lane(self) -> Lane {
         match self {
@@ -90,6 +107,9 @@ impl Channel {
             Channel::Webhook => Lane::Webhook,
             Channel::Desktop => Lane::Desktop,
             Channel::Dsh => Lane::Agents,
+            Channel::Task => Lane::Tasks,
+            Channel::Event => Lane::Calendar,
+            Channel::Document => Lane::Documents,
         }
     }
 }
@@ -98,9 +118,10 @@ impl Channel {
 pub fn enqueue<B: Body>(cx: &Context, bodies: impl IntoIterator<Item = B>) -> Result<Vec<i64>> {
     let bodies: Vec<Json<B>> = bodies.into_iter().map(Json).collect();
     let ids = ledger::query(
-        "INSERT INTO pa24.outbox (salt, channel, created_at, body)
-         SELECT $1, $2, $3, body FROM unnest($4) WITH ORDINALITY AS b (body, place) ORDER BY place RETURNING id",
-        &[&salt(), &B::CHANNEL, &cx.now, &bodies],
+        "INSERT INTO pa24.outbox (salt, channel, created_at, body, subject)
+         SELECT $1, $2, $3, body, subject FROM unnest($4, $5) WITH ORDINALITY AS b (body, subject, place)
+         ORDER BY place RETURNING id",
+        &[&salt(), &B::CHANNEL, &cx.now, &bodies, &ledger::column(&bodies, |body| body.0.subject())],
     )?;
     context::wake(B::CHANNEL.lane(), AT_ONCE);
     Ok(ids)
@@ -178,15 +199,20 @@ enum Outcome {
     Abandoned(String),
 }
 
+/// Of a row `e`: nothing with its subject waits ahead of it.
+const IN_TURN: &str = "(subject IS NULL OR NOT EXISTS (SELECT FROM pa24.outbox WHERE subject = e.subject AND id < e.id AND next_try_at IS NOT NULL))";
+
 /// Takes the oldest due rows and commits, so that no transaction is open while they are tried.
 fn claim<B: Body>(cx: &Context, limit: i64) -> Result<Vec<Effect<B>>> {
     let mut effects: Vec<Effect<B>> = ledger::query(
-        "UPDATE pa24.outbox o
-         SET state = 'unknown', attempts = attempts + 1, unknown_since = coalesce(due.unknown_since, $2),
-             next_try_at = $2 + interval '1 second'
-         FROM (SELECT id, unknown_since FROM pa24.outbox WHERE channel = $1 AND next_try_at <= $2
-               ORDER BY next_try_at, id LIMIT $3 FOR UPDATE) due
-         WHERE o.id = due.id RETURNING o.id, key, body, attempts, due.unknown_since",
+        &format!(
+            "UPDATE pa24.outbox o
+             SET state = 'unknown', attempts = attempts + 1, unknown_since = coalesce(due.unknown_since, $2),
+                 next_try_at = $2 + interval '1 second'
+             FROM (SELECT id, unknown_since FROM pa24.outbox e WHERE channel = $1 AND next_try_at <= $2 AND {IN_TURN}
+                   ORDER BY next_try_at, id LIMIT $3 FOR UPDATE) due
+             WHERE o.id = due.id RETURNING o.id, key, body, attempts, due.unknown_since"
+        ),
         &[&B::CHANNEL, &cx.now, &limit],
     )?;
     ledger::commit()?;
@@ -227,10 +253,21 @@ fn settle<'a, B: 'a>(outcomes: impl IntoIterator<Item = (&'a Effect<B>, Outcome)
 }
 
 fn next_try(channel: Channel) -> Result<Option<Timestamp>> {
-    ledger::one("SELECT min(next_try_at) FROM pa24.outbox WHERE channel = $1", &[&channel])
+    let open = "SELECT next_try_at FROM pa24.outbox e WHERE channel = $1 AND next_try_at IS NOT NULL";
+    ledger::find(&format!("{open} AND {IN_TURN} ORDER BY next_try_at LIMIT 1"), &[&channel])
 }
 
 /// One second after the first failure, doubling to a minute.
 pub fn backoff(failures: i32) -> SignedDuration {
-    SignedDuration::from_secs(1 << (failures - 1).clamp(0, 10)).min(LONGEST_WAIT)
+    doubling(failures, LONGEST_WAIT)
+}
+
+pub fn doubling(failures: i32, longest: SignedDuration) -> SignedDuration {
+    SignedDuration::from_secs(1 << (failures - 1).clamp(0, 20)).min(longest)
+}
+
+/// An outage or a rate limit is the same for every effect, so one at a time finds out whether it is over.
+fn hold_others(channel: Channel, wait: SignedDuration) -> Result<()> {
+    let sql = "UPDATE pa24.outbox SET next_try_at = $2 WHERE channel = $1 AND next_try_at < $2";
+    ledger::execute(sql, &[&channel, &(context::now() + wait)])
 }

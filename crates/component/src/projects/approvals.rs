@@ -9,7 +9,6 @@ use super::calls::Risk;
 use super::turns::Turn;
 use super::{Project, access};
 use crate::cards;
-use crate::chat::toast;
 use crate::context::Context;
 use crate::error::Result;
 use crate::outbox::feishu;
@@ -115,11 +114,8 @@ pub fn by_command(
 pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     let Ok(button) = serde_json::from_str(&press.value) else { return Ok(None) };
     let Outcome { words, decided, ask } = decide(cx, button, &press.chat, &press.sender, cx.language(""))?;
-    let mut answer = toast(if decided { "success" } else { "warning" }, &words);
-    if let Some(card) = ask.and_then(|ask| card(&ask, &words)) {
-        answer["card"] = json!({ "type": "raw", "data": card });
-    }
-    Ok(Some(answer.to_string()))
+    let card = ask.and_then(|ask| card(&ask, &words));
+    Ok(Some(cards::answer(if decided { "success" } else { "warning" }, &words, card)))
 }
 
 fn heading(Ask { id, lang, subject, .. }: &Ask) -> String {

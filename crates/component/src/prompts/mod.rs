@@ -41,7 +41,11 @@ pub fn rules(effective: &Effective) -> Section {
 fn persona(worker: Worker) -> &'static str {
     match worker {
         Worker::Reminders => include_str!("worker-reminders.md"),
-        _ => include_str!("worker-idle.md"),
+        Worker::Tasks => include_str!("worker-tasks.md"),
+        Worker::Calendar => include_str!("worker-calendar.md"),
+        Worker::Memo => include_str!("worker-memo.md"),
+        Worker::Digest => include_str!("worker-digest.md"),
+        Worker::Handwriting => include_str!("worker-idle.md"),
     }
 }
 

@@ -1,13 +1,14 @@
 //! Changes to a whole reminder. Tools and chat both come here, so each rule and receipt exists once.
 
+use super::manner::{Manner, Wishes};
 use super::occurrence::{self, Occurrence, Stage};
-use super::plan::{self, Manner, Timing, Wishes};
 use super::trail::{self, Entry, Event};
 use super::undo::Before;
-use super::{Asker, COLUMNS, Reminder, ReminderId, State, focus, receipts};
+use super::{Asker, Reminder, ReminderId, State, focus, following, receipts};
 use crate::error::{Error, Result, refuse};
-use crate::ledger::{self, Json};
+use crate::ledger::Json;
 use crate::text::{Lang, say};
+use crate::timing::{self, Timing};
 use crate::tools::{Reply, at_most};
 
 const LONGEST_TEXT: usize = 2_000;
@@ -15,16 +16,10 @@ const LONGEST_TEXT: usize = 2_000;
 pub fn create(asker: &Asker, text: &str, timing: &Timing, wishes: &Wishes) -> Result<Reply> {
     at_most(LONGEST_TEXT, "text", text)?;
     let (cx, lang) = (asker.cx, asker.lang(text));
-    let plan = timing.plan(asker, lang, &cx.zone, None)?.ok_or_else(plan::missing)?;
+    let plan = timing.plan(asker.cx, asker.at, lang, &cx.zone, None)?.ok_or_else(timing::missing)?;
     let mut manner = Manner { on_purpose: plan.on_purpose == Some(true), ..Manner::default() };
     wishes.apply(&mut manner)?;
-    let reminder: Reminder = ledger::one(
-        &format!(
-            "INSERT INTO pa24.reminder AS r (text, schedule, manner, lang, follows_workdays, state, created_at)
-             VALUES ($1, $2, $3, $4, $5, 'active', $6) RETURNING {COLUMNS}"
-        ),
-        &[&text, &Json(plan.schedule.clone()), &Json(manner), &lang, &plan.schedule.follows_workdays(), &cx.now],
-    )?;
+    let reminder = Reminder::insert(cx, text, &plan.schedule, manner, lang)?;
     let id = reminder.id;
     occurrence::plan(cx, &reminder, asker.at)?;
     #[cfg(feature = "drill")]
@@ -41,7 +36,13 @@ pub fn update(asker: &Asker, id: ReminderId, text: Option<String>, timing: &Timi
     not_cancelled(&reminder, lang)?;
     let schedule = &reminder.schedule.0;
     let once_at = schedule.since(jiff::Timestamp::MIN, cx.workdays()).next().filter(|_| !schedule.repeats());
-    let plan = timing.plan(asker, lang, &schedule.zone(), once_at.map(|once| reminder.next_at.unwrap_or(once.at)))?;
+    let plan = timing.plan(
+        asker.cx,
+        asker.at,
+        lang,
+        &schedule.zone(),
+        once_at.map(|once| reminder.next_at.unwrap_or(once.at)),
+    )?;
     if text.is_none() && plan.is_none() && wishes.is_empty() {
         refuse!(r#"Nothing is to change. Give `text` or a time, such as "when":"下午4点"."#);
     }
@@ -60,6 +61,7 @@ pub fn update(asker: &Asker, id: ReminderId, text: Option<String>, timing: &Timi
     if let Some(plan) = &plan {
         reminder.schedule = Json(plan.schedule.clone());
         reminder.manner.0.on_purpose = plan.on_purpose.unwrap_or(reminder.manner.0.on_purpose);
+        following::retimed(cx, &mut reminder.manner.0, &plan.schedule)?;
         occurrence::silence(id)?;
         occurrence::reopen(&reminder, asker.at)?;
         if reminder.state != State::Paused {

@@ -6,7 +6,7 @@ use super::announce::{self, Ring};
 use super::occurrence::{self, Occurrence, Stage};
 use super::quiet::Quiet;
 use super::trail::{self, Entry, Event};
-use super::{COLUMNS, Reminder};
+use super::{COLUMNS, MOMENT, Reminder};
 use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger;
@@ -16,7 +16,6 @@ const BATCH: i64 = 1_000;
 const ON_TIME: SignedDuration = SignedDuration::from_secs(30);
 /// Missed occurrences of one reminder that get a row each. The rest share one entry in its trail.
 const LONGEST_BACKLOG: usize = 1_000;
-const MOMENT: SignedDuration = SignedDuration::from_micros(1);
 
 /// What one pass has decided.
 struct Pass<'a> {
@@ -53,7 +52,7 @@ fn ring_due(cx: &Context) -> Result<bool> {
     let mut pass = Pass::new(cx)?;
     for (reminder, occurrence, taken) in &due {
         if pass.occurrences.len() < 4 * BATCH as usize {
-            let current = pass.catch_up(reminder, occurrence, taken);
+            let current = pass.catch_up(reminder, occurrence, taken)?;
             pass.decide(reminder, &current);
         }
     }
@@ -89,27 +88,25 @@ impl<'a> Pass<'a> {
     }
 
     /// Plans the series' next occurrence, and returns its latest due one. Any before that are missed.
-    fn catch_up(&mut self, reminder: &Reminder, due: &Occurrence, taken: &[Timestamp]) -> Occurrence {
-        let (cx, schedule, mut current) = (self.cx, &reminder.schedule.0, due.clone());
-        if due.stage != Stage::Scheduled || !schedule.repeats() {
-            return current;
+    fn catch_up(&mut self, reminder: &Reminder, due: &Occurrence, taken: &[Timestamp]) -> Result<Occurrence> {
+        let (cx, mut current) = (self.cx, due.clone());
+        if due.stage != Stage::Scheduled || !reminder.schedule.0.repeats() && reminder.manner.0.follows.is_none() {
+            return Ok(current);
         }
-        let after = |at: Timestamp| {
-            schedule.since(at + MOMENT, cx.workdays()).map(|next| next.at).filter(|at| !taken.contains(at))
-        };
-        for (count, at) in after(due.due_at).enumerate() {
-            if at > cx.now {
-                self.occurrences.push(Occurrence::scheduled(reminder.id, at));
-                break;
-            }
+        let after = |at: Timestamp| reminder.next_from(cx, at + MOMENT, taken);
+        let mut next = after(due.due_at)?;
+        for count in 0.. {
+            let Some(at) = next.filter(|at| *at <= cx.now) else { break };
             if count == LONGEST_BACKLOG {
                 self.trail.push(Entry { until: Some(cx.now), ..Entry::new(reminder.id, Some(at), Event::Missed) });
-                self.occurrences.extend(after(cx.now).next().map(|at| Occurrence::scheduled(reminder.id, at)));
+                next = after(cx.now)?;
                 break;
             }
             self.miss(&std::mem::replace(&mut current, Occurrence::scheduled(reminder.id, at)));
+            next = after(at)?;
         }
-        current
+        self.occurrences.extend(next.map(|at| Occurrence::scheduled(reminder.id, at)));
+        Ok(current)
     }
 
     fn decide(&mut self, reminder: &'a Reminder, due: &Occurrence) {

@@ -10,8 +10,9 @@ pub mod chat;
 mod explain;
 mod fire;
 pub mod focus;
+pub mod following;
+mod manner;
 mod occurrence;
-mod plan;
 pub mod promise;
 mod quiet;
 mod receipts;
@@ -19,7 +20,7 @@ mod responses;
 mod trail;
 mod undo;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use pa24_time::Schedule;
 
 pub use actions::ACTIONS;
@@ -30,7 +31,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::ledger::{self, Id, Json, Param, record, words};
 use crate::text::{Lang, say};
-use plan::Manner;
+use manner::Manner;
 
 pub type ReminderId = Id<'R'>;
 
@@ -55,6 +56,7 @@ record! {
     }
 }
 const COLUMNS: &str = "r.id, r.text, r.schedule, r.manner, r.lang, r.state, r.next_at";
+const MOMENT: SignedDuration = SignedDuration::from_micros(1);
 const OPEN: &str = "state IN ('active', 'paused')";
 
 impl Reminder {
@@ -65,6 +67,29 @@ impl Reminder {
 
     fn lock(id: ReminderId) -> Result<Option<Reminder>> {
         Ok(Reminder::select("id = $1 FOR NO KEY UPDATE", &[&id])?.pop())
+    }
+
+    fn insert(cx: &Context, text: &str, schedule: &Schedule, manner: Manner, lang: Lang) -> Result<Reminder> {
+        ledger::one(
+            &format!(
+                "INSERT INTO pa24.reminder AS r (text, schedule, manner, lang, follows_workdays, state, created_at)
+                 VALUES ($1, $2, $3, $4, $5, 'active', $6) RETURNING {COLUMNS}"
+            ),
+            &[&text, &Json(schedule.clone()), &Json(manner), &lang, &schedule.follows_workdays(), &cx.now],
+        )
+    }
+
+    /// Its first time at or after `from` that is not `taken`.
+    fn next_from(&self, cx: &Context, mut from: Timestamp, taken: &[Timestamp]) -> Result<Option<Timestamp>> {
+        let Some(follows) = self.manner.0.follows else {
+            return Ok(self.schedule.0.since(from, cx.workdays()).map(|next| next.at).find(|at| !taken.contains(at)));
+        };
+        loop {
+            match follows.next(cx, from)? {
+                Some(at) if taken.contains(&at) => from = at + MOMENT,
+                next => return Ok(next),
+            }
+        }
     }
 
     /// Stores the text, the schedule, the manner and the state.

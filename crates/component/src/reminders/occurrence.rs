@@ -96,8 +96,8 @@ pub fn plan(cx: &Context, reminder: &Reminder, from: Timestamp) -> Result<()> {
          SELECT due_at FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND state <> 'scheduled'",
         &[&reminder.id, &from],
     )?;
-    let next = reminder.schedule.0.since(from, cx.workdays()).find(|next| !taken.contains(&next.at));
-    save(&Vec::from_iter(next.map(|next| Occurrence::scheduled(reminder.id, next.at))))
+    let next = reminder.next_from(cx, from, &taken)?;
+    save(&Vec::from_iter(next.map(|at| Occurrence::scheduled(reminder.id, at))))
 }
 
 /// Plans from now, except that an occurrence which is already due is left for the timer.
@@ -111,7 +111,10 @@ pub fn plan_again(cx: &Context, reminder: &Reminder) -> Result<()> {
 /// Frees future instants for a new schedule. A series keeps those that the owner skipped or finished.
 pub fn reopen(reminder: &Reminder, from: Timestamp) -> Result<()> {
     let sql = "DELETE FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND rings = 0 AND (state = 'withdrawn' OR NOT $3)";
-    ledger::execute(sql, &[&reminder.id, &from, &reminder.schedule.0.repeats()])
+    ledger::execute(
+        sql,
+        &[&reminder.id, &from, &(reminder.schedule.0.repeats() || reminder.manner.0.follows.is_some())],
+    )
 }
 
 /// Leaves a reminder with nothing to ring.

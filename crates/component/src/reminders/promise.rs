@@ -5,7 +5,6 @@ use super::{OPEN, Reminder, focus};
 use crate::context::Context;
 use crate::error::Result;
 use crate::text::{Lang, say};
-use crate::tools::Made;
 
 /// A promise if the sentence looks ahead.
 const REMIND_YOU: Words = "提醒你|提醒您|叫醒你|叫醒您|准时提醒|按时提醒|到时提醒|到点提醒|到时候提醒";
@@ -36,11 +35,6 @@ pub fn retraction(lang: Lang) -> String {
         "这条提醒还没有设好。请直接告诉我时间和内容，如“明早8点提醒我喝水”。",
         "That reminder has not been set. Tell me the time and the matter, such as “remind me at 8am tomorrow to drink water”."
     )
-}
-
-/// Whether a call changed a reminder, which makes talk of one more than a promise.
-pub fn keeps(call: &Made) -> bool {
-    call.writes && call.action.contains("reminder_")
 }
 
 /// The reply without its empty promises, or None if it has none.

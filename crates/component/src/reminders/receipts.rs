@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::plan::{Nag, Plan};
+use super::manner::Nag;
 use super::quiet::Quiet;
 use super::{Asker, OPEN, Reminder, State, focus};
 use crate::context::Context;
 use crate::error::Result;
 use crate::text::{Lang, excerpt, say};
+use crate::timing::Plan;
 use crate::tools::{self, Reply};
 use crate::wit::feishu::{self, Link};
 use crate::{ledger, notices, when};
@@ -145,7 +146,7 @@ fn day_hint(cx: &Context, at: jiff::Timestamp, lang: Lang) -> String {
 }
 
 /// Says so if nothing could bring a reminder to the owner's attention.
-fn delivery_warning(cx: &Context, lang: Lang) -> Option<String> {
+pub fn delivery_warning(cx: &Context, lang: Lang) -> Option<String> {
     match (cx.settings().feishu_owner(), feishu::state()) {
         (Some(_), Link::Refused(cause)) => Some(say!(
             lang,

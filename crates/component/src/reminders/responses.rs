@@ -5,12 +5,12 @@ use pa24_time::Direction;
 
 use super::changes::{conclude, not_cancelled, wrong_state};
 use super::occurrence::{self, Occurrence, Stage};
-use super::plan::Timing;
 use super::trail::{self, Entry, Event};
 use super::undo::Before;
 use super::{Asker, Reminder, ReminderId, State};
 use crate::error::{Error, Result};
 use crate::text::{Lang, say};
+use crate::timing::Timing;
 use crate::tools::Reply;
 
 const JUST_RANG: SignedDuration = SignedDuration::from_hours(1);
@@ -151,7 +151,7 @@ fn snooze_until(asker: &Asker, chosen: &Occurrence, when: Option<&str>, lang: La
         return Ok(until);
     }
     let plan = Timing::phrase(when)
-        .plan(asker, lang, &asker.cx.zone, Some(chosen.due_at))?
+        .plan(asker.cx, asker.at, lang, &asker.cx.zone, Some(chosen.due_at))?
         .filter(|plan| !plan.schedule.repeats());
     let until = plan.and_then(|plan| plan.schedule.since(asker.at, asker.cx.workdays()).next());
     until.map(|until| until.at).ok_or_else(|| {

@@ -5,8 +5,8 @@ use pa24_time::Schedule;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::manner::Manner;
 use super::occurrence::{self, Occurrence, Stage};
-use super::plan::Manner;
 use super::quiet::Quiet;
 use super::trail::{self, Entry, Event};
 use super::{Asker, Reminder, ReminderId, State, focus, receipts};

@@ -49,7 +49,7 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     let calls = tools::calls_of(turn.id)?;
     let stopped_by_owner = turn.state == "stopping";
     let checked = match fate {
-        Fate::Completed(reply) if !calls.iter().any(promise::keeps) => promise::without_empty_promises(cx, reply)?,
+        Fate::Completed(reply) if !calls.iter().any(Made::alerts) => promise::without_empty_promises(cx, reply)?,
         _ => None,
     };
     // Trying again is safe only while nothing has been done. A job that was cut off is never rerun.
@@ -69,13 +69,13 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
         return Ok(());
     }
     // After a delegation the promise was only early: the worker's receipt follows.
-    let retraction = (!calls.iter().any(jobs::is_delegation)).then(|| promise::retraction(turn.lang));
+    let retraction = (!calls.iter().any(Made::passes_on)).then(|| promise::retraction(turn.lang));
     let corrected = checked.map(|rest| format!("{rest}\n{}", retraction.unwrap_or_default()));
     let fate = corrected.as_deref().map_or(fate, |reply| Fate::Completed(reply.trim()));
     let report = report(turn, &calls, &fate);
     if let Some(job) = turn.job {
         let state = match fate {
-            Fate::Completed(_) if calls.iter().any(jobs::is_question) => State::Waiting,
+            Fate::Completed(_) if calls.iter().any(Made::asks) => State::Waiting,
             Fate::Completed("") if calls.is_empty() => State::Failed,
             Fate::Completed(_) => State::Done,
             Fate::Stopped => State::Stopped,
@@ -99,7 +99,7 @@ pub fn review(cx: &Context, session: &str, reply: &str, call_ids: Vec<String>, a
     if promise::without_empty_promises(cx, reply)?.is_none() {
         return Ok(None);
     }
-    match tools::calls_by_id(session, call_ids)?.iter().any(|call| promise::keeps(call) || jobs::is_delegation(call)) {
+    match tools::calls_by_id(session, call_ids)?.iter().any(|call| call.alerts() || call.passes_on()) {
         true => Ok(None),
         false if again => outbox::dsh::tell(cx, session, &promise::retraction(cx.language(reply))).map(|()| None),
         false => Ok(Some(promise::CORRECTION.into())),

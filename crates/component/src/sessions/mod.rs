@@ -89,17 +89,23 @@ impl Turn {
         Role::of_session(&self.session)
     }
 
-    /// Material stays in a session's history, so this holds for all of its later turns too.
     pub fn has_read_outside(&self) -> Result<bool> {
-        ledger::one(
-            "SELECT EXISTS (SELECT FROM pa24.turn WHERE session = $1 AND id <= $2 AND from_outside)",
-            &[&self.session, &self.id],
-        )
+        has_read_outside(&self.session)
+    }
+
+    pub fn reads_outside(&self) -> Result<()> {
+        ledger::execute("UPDATE pa24.turn SET from_outside = true WHERE id = $1", &[&self.id])
     }
 
     fn answer(&self, cx: &Context, text: &str) -> Result<()> {
         self.target.0.send(cx, text, self.lang)
     }
+}
+
+/// Material stays in a session's history, so this holds for all of its later turns too.
+pub fn has_read_outside(session: &str) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT FROM pa24.turn WHERE session = $1 AND from_outside AND (state <> 'queued' OR tries > 0))";
+    ledger::one(sql, &[&session])
 }
 
 pub fn queue(cx: &Context, request: Request) -> Result<()> {

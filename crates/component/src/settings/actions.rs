@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 use crate::reminders;
 use crate::roles::Role;
 use crate::text::say;
-use crate::tools::{Action, Call, Declared, Reply, Tool, declare};
+use crate::tools::{Action, Call, Declared, Kind, Reply, Tool, declare};
 use crate::wit::host::{self, Folder};
 
 pub const ACTIONS: &[Declared] = &[declare::<Read>(), declare::<Reload>()];
@@ -23,7 +23,7 @@ impl Action for Read {
     const TOOL: Tool = Tool::Workspace;
     const NAME: &str = "read";
     const ROLES: &[Role] = &[Role::Local];
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, Call { cx, .. }: &Call) -> Result<Reply> {
         let reading = Reading::take(&cx.effective, false);
@@ -48,7 +48,7 @@ impl Action for Reload {
     const NAME: &str = "reload";
     const ROLES: &[Role] = &[Role::Local];
     // It writes files, not the ledger, and repeating it is harmless.
-    const WRITES: bool = false;
+    const KIND: Kind = Kind::Reads;
 
     fn run(self, call: &Call) -> Result<Reply> {
         let mut reading = Reading::take(&call.cx.effective, true);

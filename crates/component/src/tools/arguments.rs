@@ -85,6 +85,10 @@ pub fn read<A: Action>(action: &Declared, mut fields: Map<String, Value>) -> Res
         {
             *value = unquoted;
         }
+        // And they give a list of one as the item alone.
+        if schema::plain(field)["type"] == "array" && !value.is_array() {
+            *value = Value::Array(vec![value.take()]);
+        }
     }
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
         let place = error.path().iter().next().map(|field| format!("`{field}`: ")).unwrap_or_default();
@@ -92,7 +96,7 @@ pub fn read<A: Action>(action: &Declared, mut fields: Map<String, Value>) -> Res
     })
 }
 
-fn example(action: &Declared) -> String {
+pub fn example(action: &Declared) -> String {
     let name = (!action.name.is_empty()).then(|| format!(r#""action":"{}""#, action.name));
     let parts: Vec<&str> = name.as_deref().into_iter().chain(Some(action.example).filter(|e| !e.is_empty())).collect();
     format!("Example: {{{}}}", parts.join(","))

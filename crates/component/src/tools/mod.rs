@@ -3,6 +3,8 @@
 
 mod arguments;
 mod call;
+mod help;
+mod made;
 mod schema;
 
 use schemars::JsonSchema;
@@ -10,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use arguments::at_most;
-pub use call::{Call, Made, call, calls_by_id, calls_of, run_confirmed};
+pub use call::{Call, call, run_confirmed};
+pub use made::{Made, calls_by_id, calls_of};
 pub use schema::tools_of;
 
 use crate::error::Result;
@@ -19,7 +22,13 @@ use crate::roles::{Role, Worker};
 
 const CAPABILITIES: &[&[Declared]] = &[
     crate::reminders::ACTIONS,
+    crate::tasks::ACTIONS,
+    crate::calendar::ACTIONS,
+    crate::memos::ACTIONS,
+    crate::digests::ACTIONS,
     crate::notices::ACTIONS,
+    crate::proposals::ACTIONS,
+    help::ACTIONS,
     crate::jobs::ACTIONS,
     crate::health::ACTIONS,
     crate::settings::ACTIONS,
@@ -45,13 +54,80 @@ pub trait Action: DeserializeOwned + JsonSchema {
     const ROLES: &[Role];
     /// Whether every worker that has work of its own has this too.
     const FOR_WORKERS: bool = false;
-    /// Whether it changes the ledger, so that a repeat of the same call must not run again.
-    const WRITES: bool = true;
+    const KIND: Kind = Kind::Changes;
+    /// Whether it sets or changes something that alerts the owner, which makes talk of a reminder more than a promise.
+    const ALERTS: bool = false;
     /// The fields of a correct call, for error messages.
     const EXAMPLE: &str = "";
 
+    /// Brings into the ledger what `run` needs from Feishu. It must commit before each network call, and at its end.
+    /// A confirmed proposal skips it.
+    fn prepare(&self, _: &Call) -> Result<()> {
+        Ok(())
+    }
+
+    /// Unless it only reads, it must not commit: it may be a trial, which is rolled back.
     fn run(self, call: &Call) -> Result<Reply>;
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Repeating it is harmless.
+    Reads,
+    /// It puts a question to the owner.
+    Asks,
+    Changes,
+    /// It makes the thing whose `id` it answers with.
+    Creates,
+    /// It writes only the job's own draft, which outside material does not turn into a proposal.
+    Drafts,
+    /// It gives work to a worker, who is then held to what the caller has read.
+    PassesOn,
+}
+
+impl Kind {
+    /// Whether a repeat of the same call must not run again.
+    fn writes(self) -> bool {
+        !matches!(self, Kind::Reads | Kind::Asks)
+    }
+}
+
+/// Declares `ACTIONS`: each with its fields, its name, its kind, an example, what it does, and what it first prepares.
+/// Fields go in the order of how often they are needed, since the local role is shown only the first few.
+macro_rules! actions {
+    (
+        $tool:ident for $roles:expr, alerts: $alerts:literal;
+        $($(#[$doc:meta])* $action:ident $fields:tt = $name:literal, $kind:ident, $example:literal, $run:expr
+            $(, prepare: $prepare:expr)? $(, only: $only:expr)?;)*
+    ) => {
+        pub const ACTIONS: &[$crate::tools::Declared] = &[$($crate::tools::declare::<$action>()),*];
+        $(
+            $(#[$doc])*
+            #[derive(serde::Deserialize, schemars::JsonSchema)]
+            struct $action $fields
+
+            impl $crate::tools::Action for $action {
+                const TOOL: $crate::tools::Tool = $crate::tools::Tool::$tool;
+                const NAME: &str = $name;
+                const ROLES: &[$crate::roles::Role] = [$(&$only as &[$crate::roles::Role],)? &$roles][0];
+                const KIND: $crate::tools::Kind = $crate::tools::Kind::$kind;
+                const ALERTS: bool = $alerts;
+                const EXAMPLE: &str = $example;
+
+                $(fn prepare(&self, call: &$crate::tools::Call) -> $crate::error::Result<()> {
+                    let prepare: fn(&$action, &$crate::tools::Call) -> $crate::error::Result<()> = $prepare;
+                    prepare(self, call)
+                })?
+
+                fn run(self, call: &$crate::tools::Call) -> $crate::error::Result<$crate::tools::Reply> {
+                    let run: fn($action, &$crate::tools::Call) -> $crate::error::Result<$crate::tools::Reply> = $run;
+                    run(self, call)
+                }
+            }
+        )*
+    };
+}
+pub(crate) use actions;
 
 pub struct Reply {
     pub output: Value,
@@ -59,16 +135,25 @@ pub struct Reply {
     pub receipt: Option<String>,
     /// Whether the turn ends here, unless the model said otherwise.
     pub ends_turn: bool,
+    /// Something waits until the owner approves this text in dsh's dialog.
     pub confirm: Option<String>,
+    /// See `to_confirm`.
+    pub preview: Option<String>,
 }
 
 impl Reply {
     pub fn data(output: Value) -> Reply {
-        Reply { output, receipt: None, ends_turn: false, confirm: None }
+        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None }
     }
 
     pub fn receipt(receipt: String, output: Value) -> Reply {
         Reply { receipt: Some(receipt), ..Reply::data(output) }
+    }
+
+    /// The call stands only once the owner has confirmed `preview`. That says what will happen, with the exact words
+    /// that will reach other people, and must come out the same on a second try: it names no id that the call made.
+    pub fn to_confirm(self, preview: String) -> Reply {
+        Reply { preview: Some(preview), ..self }
     }
 
     pub fn ending_turn(self) -> Reply {
@@ -82,7 +167,8 @@ pub struct Declared {
     name: &'static str,
     roles: &'static [Role],
     for_workers: bool,
-    writes: bool,
+    kind: Kind,
+    alerts: bool,
     example: &'static str,
     schema: fn() -> Value,
     run: fn(&Declared, Map<String, Value>, &Call) -> Result<Reply>,
@@ -94,10 +180,24 @@ pub const fn declare<A: Action>() -> Declared {
         name: A::NAME,
         roles: A::ROLES,
         for_workers: A::FOR_WORKERS,
-        writes: A::WRITES,
+        kind: A::KIND,
+        alerts: A::ALERTS,
         example: A::EXAMPLE,
         schema: schema::of::<A>,
-        run: |action, fields, call| arguments::read::<A>(action, fields)?.run(call),
+        run: |action, fields, call| {
+            let action = arguments::read::<A>(action, fields)?;
+            if !call.is_confirmed {
+                action.prepare(call)?;
+            }
+            action.run(call)
+        },
+    }
+}
+
+impl Declared {
+    /// As the ledger records it: `pa24_work reminder_create`.
+    fn full_name(&self) -> String {
+        format!("{} {}", self.tool.word(), self.name).trim_end().into()
     }
 }
 

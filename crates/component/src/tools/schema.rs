@@ -27,25 +27,34 @@ fn last(role: Role, tool: Tool) -> Option<&'static str> {
     }
 }
 
+/// The local role has every action of `pa24_work`, so it is shown each with only this many optional fields and no
+/// description, and looks the rest up with `help`.
+const OPTIONAL_IN_BRIEF: usize = 4;
+
 fn describe(role: Role, tool: Tool) -> Option<agents::Tool> {
     let actions: Vec<(&Declared, Value)> = actions_of(role, tool).map(|action| (action, (action.schema)())).collect();
-    let mut properties = Map::new();
+    let (mut properties, is_brief) = (Map::new(), (role, tool) == (Role::Local, Tool::Work));
     let (description, required) = match &actions[..] {
         [] => return None,
         [(action, schema)] if action.name.is_empty() => (purpose(schema), schema["required"].clone()),
         _ => {
             let names: Vec<&str> = actions.iter().map(|(action, _)| action.name).collect();
             properties.insert("action".into(), json!({ "type": "string", "enum": names }));
-            let lines =
-                actions.iter().map(|(action, schema)| format!("\n- {}: {}", signature(action), purpose(schema)));
-            (
-                format!("{} Actions (? marks optional fields):{}", subject(tool), lines.collect::<String>()),
-                json!(["action"]),
-            )
+            let line = |(action, schema): &(&Declared, Value)| match is_brief {
+                true => format!("\n{}", signature_with(action, OPTIONAL_IN_BRIEF)),
+                false => format!("\n- {}: {}", signature(action), purpose(schema)),
+            };
+            let lines: String = actions.iter().map(line).collect();
+            let help = if is_brief { " `help` explains each, and the fields behind …." } else { "" };
+            (format!("{}{help} Actions (? marks optional fields):{lines}", subject(tool)), json!(["action"]))
         }
     };
-    for (name, field) in actions.iter().flat_map(|(_, schema)| fields(schema)) {
-        properties.entry(name).or_insert_with(|| plain(field));
+    let optional = if is_brief { OPTIONAL_IN_BRIEF } else { usize::MAX };
+    for (name, field, _) in actions.iter().flat_map(|(_, schema)| shown_fields(schema, optional)) {
+        let shown = properties.entry(name).or_insert_with(|| plain(field));
+        if is_brief && let Some(shown) = shown.as_object_mut() {
+            shown.retain(|key, _| !["description", "enum"].contains(&key.as_str()));
+        }
     }
     if let Some(meaning) = last(role, tool) {
         properties.insert("last".into(), json!({ "type": "boolean", "description": meaning }));
@@ -58,7 +67,7 @@ fn subject(tool: Tool) -> &'static str {
     match tool {
         Tool::Delegate => "",
         Tool::Jobs => "Jobs given to workers.",
-        Tool::Work => "Read and change the owner's ledger.",
+        Tool::Work => "Read and change the owner's ledger. Give a time in the owner's own words, or as RFC 3339.",
         Tool::Maintenance => "The assistant itself.",
         Tool::Connection => "Connecting the assistant to Feishu.",
         Tool::Workspace => "The assistant's workspace.",
@@ -67,27 +76,48 @@ fn subject(tool: Tool) -> &'static str {
 
 /// `reminder_list(query?, limit?)`.
 pub(super) fn signature(action: &Declared) -> String {
+    signature_with(action, usize::MAX)
+}
+
+fn signature_with(action: &Declared, optional: usize) -> String {
     let schema = (action.schema)();
-    let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
-    let fields = fields(&schema).map(|(name, _)| format!("{name}{}", if is_required(name) { "" } else { "?" }));
+    let shown =
+        shown_fields(&schema, optional).map(|(name, _, required)| format!("{name}{}", if required { "" } else { "?" }));
+    let mut shown: Vec<String> = shown.collect();
+    shown.extend((shown.len() < fields(&schema).count()).then(|| "…".into()));
     let name = if action.name.is_empty() { action.tool.word() } else { action.name };
-    format!("{name}({})", fields.collect::<Vec<_>>().join(", "))
+    format!("{name}({})", shown.join(", "))
+}
+
+/// The required fields and the first `optional` others, each with whether it is required.
+fn shown_fields(schema: &Value, mut optional: usize) -> impl Iterator<Item = (&String, &Value, bool)> {
+    fields(schema).filter_map(move |(name, field)| {
+        let required = schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
+        optional = optional.checked_sub(usize::from(!required))?;
+        Some((name, field, required))
+    })
 }
 
 pub(super) fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
 }
 
-fn purpose(schema: &Value) -> String {
+pub(super) fn purpose(schema: &Value) -> String {
     schema["description"].as_str().unwrap_or_default().replace('\n', " ")
 }
 
-/// Keeps only what every provider understands: one type, the allowed values and the description.
+/// Keeps only what every provider understands: one type, what it holds, the allowed values and the description.
 pub(super) fn plain(field: &Value) -> Value {
     let kind = field["type"].as_array().map_or(&field["type"], |kinds| &kinds[0]);
     let mut plain = json!({ "type": kind });
     if let Some(values) = field["enum"].as_array() {
         plain["enum"] = values.iter().filter(|value| !value.is_null()).cloned().collect();
+    }
+    if let Some(items) = field.get("items") {
+        plain["items"] = self::plain(items);
+    }
+    if field.get("properties").is_some() {
+        plain["properties"] = fields(field).map(|(name, inner)| (name.clone(), self::plain(inner))).collect();
     }
     if field.get("description").is_some() {
         plain["description"] = purpose(field).into();

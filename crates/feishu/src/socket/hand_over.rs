@@ -17,6 +17,7 @@ pub async fn hand_over(handler: &impl Handler, mut queue: mpsc::Receiver<Push>) 
         for Push { event, ack } in mem::take(&mut waiting) {
             match event {
                 Event::Message(message) => row.push((message, ack)),
+                Event::Change(change) => ack.send(handler.change(change).await.map(|()| None)),
                 Event::Press(press) => {
                     store(handler, mem::take(&mut row)).await;
                     ack.send(handler.press(press).await);

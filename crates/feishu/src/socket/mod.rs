@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
-use crate::{Client, Message, Press};
+use crate::{Change, Client, Message, Press};
 use connection::{Connection, Push};
 use dial::Timing;
 use hand_over::hand_over;
@@ -48,6 +48,9 @@ pub trait Handler: Send + Sync + 'static {
 
     /// `Ok` may hold the JSON answer.
     fn press(&self, press: Press) -> impl Future<Output = Result<Option<String>, ()>> + Send;
+
+    /// `Ok` says that it is stored.
+    fn change(&self, change: Change) -> impl Future<Output = Result<(), ()>> + Send;
 }
 
 impl Client {

@@ -1,7 +1,7 @@
 use std::future::ready;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use pa24_feishu::{Document, Error, document_links};
+use pa24_feishu::{Document, Error, OwnerToken, document_links};
 use serde_json::json;
 
 use crate::support::World;
@@ -20,14 +20,16 @@ async fn world_with(readers: &str) -> World {
 
 /// Offers the owner's tokens in turn. Also gives what each was asked with.
 async fn read(world: &World, path: &str, tokens: &[&str]) -> (Result<Document, Error>, Vec<Option<String>>) {
-    let asked = Mutex::new(Vec::new());
-    let owner = |rejected| {
-        let mut asked = asked.lock().unwrap();
+    let (asked, tokens) =
+        (Arc::new(Mutex::new(Vec::new())), Vec::from_iter(tokens.iter().map(|token| token.to_string())));
+    let record = asked.clone();
+    let owner: OwnerToken = Arc::new(move |rejected| {
+        let mut asked = record.lock().unwrap();
         asked.push(rejected);
-        ready(tokens.get(asked.len() - 1).map(|token| token.to_string()))
-    };
+        Box::pin(ready(tokens.get(asked.len() - 1).cloned()))
+    });
     let outcome = world.client.read_document(&link(path), owner).await;
-    (outcome, asked.into_inner().unwrap())
+    (outcome, asked.lock().unwrap().clone())
 }
 
 fn report() -> Result<Document, Error> {

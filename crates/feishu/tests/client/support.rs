@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use pa24_feishu::{Address, App, Body, Client, Error, Event, Handler, Link, Message, Press, Sent};
+use pa24_feishu::{Address, App, Body, Change, Client, Error, Event, Handler, Link, Message, Press, Sent};
 use pa24_simulator::{APP_ID, APP_SECRET, OWNER_CHAT, Simulator};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
@@ -114,6 +114,10 @@ impl Handler for Relay {
 
     async fn press(&self, press: Press) -> Outcome {
         self.relay(Event::Press(press)).await
+    }
+
+    async fn change(&self, change: Change) -> Result<(), ()> {
+        self.relay(Event::Change(change)).await.map(drop)
     }
 }
 

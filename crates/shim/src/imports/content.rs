@@ -9,15 +9,15 @@ use super::causes;
 use crate::engine::Call;
 use crate::home::{fingerprint, make_private};
 use crate::variable;
-use crate::wit::content::{Extract, Host};
+use crate::wit::content::Host;
 
 impl Host for Call {
-    async fn text_of(&mut self, path: String, most: u32) -> wasmtime::Result<Result<Extract, String>> {
+    async fn text_of(&mut self, path: String, most: u32) -> wasmtime::Result<Result<String, String>> {
         self.before_network()?;
         let read = async {
             Extractor::this_program()?.text_of(&locate(&self.shim.home.workspace, &path)?, most as usize).await
         };
-        Ok(read.await.map(|pa24_content::Extract { text, cut }| Extract { text, cut }).map_err(causes))
+        Ok(read.await.map(|extract| extract.text).map_err(causes))
     }
 
     async fn shrink(&mut self, path: String) -> wasmtime::Result<Result<String, String>> {

@@ -11,7 +11,7 @@ use crate::wit::feishu::{
 };
 
 /// A trap, or what the component is told.
-type Outcome<T> = wasmtime::Result<Result<T, Error>>;
+pub(super) type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
 #[derive(Default)]
 pub struct Feishu {
@@ -127,9 +127,7 @@ impl Host for Call {
     }
 
     async fn read_document(&mut self, link: String) -> Outcome<Document> {
-        let shim = &self.shim.clone();
-        let owner =
-            |rejected: Option<String>| async move { super::account::user_token(shim, rejected.as_deref()).await };
+        let owner = self.owner_token();
         let read = self.with_client(|client| async move { client.read_document(&link, owner).await }).await?;
         Ok(read.map(|wire::Document { title, text }| Document { title, text }))
     }
@@ -145,7 +143,16 @@ impl Host for Call {
 }
 
 impl Call {
-    async fn with_client<T, F>(&mut self, call: impl FnOnce(wire::Client) -> F) -> Outcome<T>
+    /// For `Client::as_owner`.
+    pub(super) fn owner_token(&self) -> wire::OwnerToken {
+        let shim = self.shim.clone();
+        Arc::new(move |rejected| {
+            let shim = shim.clone();
+            Box::pin(async move { super::account::user_token(&shim, rejected.as_deref()).await })
+        })
+    }
+
+    pub(super) async fn with_client<T, F>(&mut self, call: impl FnOnce(wire::Client) -> F) -> Outcome<T>
     where
         F: Future<Output = Result<T, wire::Error>>,
     {
@@ -188,12 +195,20 @@ impl wire::Handler for Listener {
         self.receive(Event::Messages(converted(messages))).await.map_err(drop)?.map(drop)
     }
 
+    async fn change(&self, change: wire::Change) -> Result<(), ()> {
+        let event = match change {
+            wire::Change::Task(guid) => Event::TaskChanged(guid),
+            wire::Change::Calendar(id) => Event::CalendarChanged(id),
+        };
+        self.receive(event).await.map_err(drop)?.map(drop)
+    }
+
     async fn press(&self, wire::Press { id, message, chat, sender, value }: wire::Press) -> Result<Option<String>, ()> {
         self.receive(Event::Press(Press { id, message, chat, sender, value })).await.map_err(drop)?
     }
 }
 
-fn converted<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
+pub(super) fn converted<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
     items.into_iter().map(T::into).collect()
 }
 

@@ -8,8 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 pub use message::{Message, Purpose};
 
 use super::marks::{self, Mark};
-use super::{Channel, Effect, Outcome, backoff, claim, enqueue, next_try, salt, settle};
-use crate::context::{self, Context};
+use super::{Channel, Effect, Outcome, backoff, claim, doubling, enqueue, hold_others, next_try, salt, settle};
+use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::{self, Json};
 use crate::text::{excerpt, say};
@@ -21,7 +21,7 @@ const KEY_LIFE: SignedDuration = SignedDuration::from_mins(55);
 /// A message that keeps failing in an unknown way holds up the others for this many tries.
 const TRIES_IN_ORDER: i32 = 4;
 /// After this many, the fault is likely one that the owner must mend. Each try may be metered, so the waits grow to an hour.
-const QUICK_TRIES: i32 = 9;
+pub(super) const QUICK_TRIES: i32 = 9;
 
 pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     let Some(owner) = cx.settings().feishu_owner() else { return Ok(None) };
@@ -42,8 +42,10 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
             _ => send(cx, &effect, chat, owner)?,
         };
         match &outcome {
-            Outcome::Later(_, wait) => hold_others(*wait)?,
-            Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => hold_others(backoff(effect.attempts))?,
+            Outcome::Later(_, wait) => hold_others(Channel::Feishu, *wait)?,
+            Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => {
+                hold_others(Channel::Feishu, backoff(effect.attempts))?
+            }
             Outcome::Abandoned(cause) => {
                 let Message { text, lang, .. } = &effect.body;
                 let doubt = say!(
@@ -107,11 +109,11 @@ fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str)
     })
 }
 
-fn later(effect: &Effect<Message>, delay: feishu::Delay) -> Outcome {
+pub(super) fn later<B>(effect: &Effect<B>, delay: feishu::Delay) -> Outcome {
     let asked = SignedDuration::from_millis(delay.wait_ms.unwrap_or(0).into());
-    let own = match effect.attempts - QUICK_TRIES {
-        ..0 => backoff(effect.attempts),
-        slow => SignedDuration::from_mins(2 << slow.min(5)),
+    let own = match effect.attempts {
+        quick @ ..QUICK_TRIES => backoff(quick),
+        slow => doubling(slow - 1, SignedDuration::from_hours(1)),
     };
     Outcome::Later(delay.cause, asked.max(own))
 }
@@ -169,12 +171,6 @@ fn notice(cx: &Context, Message { text, lang, .. }: &Message, cause: String) -> 
         ),
     )?;
     Ok(Outcome::Refused(cause))
-}
-
-/// An outage or a rate limit is the same for every message, so one at a time finds out whether it is over.
-fn hold_others(wait: SignedDuration) -> Result<()> {
-    let sql = "UPDATE pa24.outbox SET next_try_at = $1 WHERE channel = 'feishu' AND next_try_at < $1";
-    ledger::execute(sql, &[&(context::now() + wait)])
 }
 
 /// Locks the short messages that have waited a minute or more, and have certainly not arrived.

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::explain::{self, Subject as Asked};
 use super::focus::{self, Entry, Item, Subject};
-use super::plan::{Timing, Wishes};
+use super::manner::Wishes;
 use super::responses::{Response, Which, respond};
 use super::{Asker, changes, receipts, undo};
 use crate::context::Context;
@@ -17,6 +17,7 @@ use crate::error::{Error, Result, or_refusal};
 use crate::outbox::feishu::Quoted;
 use crate::sessions;
 use crate::text::{self, excerpt, say};
+use crate::timing::Timing;
 use crate::tools::Reply;
 use command::{Command, Target, Verb};
 use words::Line;

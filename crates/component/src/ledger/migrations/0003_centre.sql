@@ -1,0 +1,9 @@
+-- Effects with the same subject go in order.
+ALTER TABLE pa24.outbox ADD subject text;
+CREATE INDEX outbox_by_subject ON pa24.outbox (subject, id) WHERE subject IS NOT NULL AND next_try_at IS NOT NULL;
+
+-- One made on the command line has no turn.
+ALTER TABLE pa24.proposal ALTER turn DROP NOT NULL;
+CREATE INDEX proposal_by_turn ON pa24.proposal (turn);
+
+CREATE INDEX reminder_following ON pa24.reminder ((manner->'follows'->'subject')) WHERE manner ? 'follows';
