@@ -9,6 +9,7 @@ mod context;
 #[cfg(feature = "drill")]
 mod drill;
 mod error;
+mod focus;
 mod inbox;
 mod ledger;
 mod moment;

@@ -139,11 +139,13 @@ pub struct Reply {
     pub confirm: Option<String>,
     /// See `to_confirm`.
     pub preview: Option<String>,
+    /// See `undone_by`.
+    pub undo: Option<Value>,
 }
 
 impl Reply {
     pub fn data(output: Value) -> Reply {
-        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None }
+        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None, undo: None }
     }
 
     pub fn receipt(receipt: String, output: Value) -> Reply {
@@ -154,6 +156,12 @@ impl Reply {
     /// that will reach other people, and must come out the same on a second try: it names no id that the call made.
     pub fn to_confirm(self, preview: String) -> Reply {
         Reply { preview: Some(preview), ..self }
+    }
+
+    /// The arguments of the call to the same tool that puts things back, for 撤销. Without one, the owner is told that
+    /// it cannot be undone.
+    pub fn undone_by(self, arguments: Value) -> Reply {
+        Reply { undo: Some(arguments), ..self }
     }
 
     pub fn ending_turn(self) -> Reply {
