@@ -2,7 +2,9 @@
 //! in Shanghai. A refusal is `!` and words from its English text.
 
 use jiff::Timestamp;
-use pa24_time::{Context, Direction, Error, Lang, Reading, Workdays, find, read, read_duration, read_span, zone};
+use pa24_time::{
+    Context, Direction, Error, Lang, Reading, Workdays, find, mentions, read, read_duration, read_span, zone,
+};
 
 fn check(table: &str, answer: impl Fn(&str, &Context) -> Result<String, Error>) {
     let (zone, workdays) = (zone("Asia/Shanghai").unwrap(), Workdays::builtin());
@@ -64,6 +66,17 @@ fn phrases_inside_lines() {
         Ok(found
             .map(|found| format!("[{}]{}", &text[found.range], if found.reading.is_ok() { "" } else { "!" }))
             .collect())
+    });
+}
+
+#[test]
+fn days_that_questions_speak_of() {
+    check(include_str!("phrases/mentions.txt"), |text, context| {
+        let found = mentions(text, context, jiff::civil::date(2025, 1, 1)).into_iter().map(|mention| {
+            let days: Vec<String> = mention.days.iter().map(|(first, last)| format!("{first}/{last}")).collect();
+            format!("[{}]{} {}", &text[mention.range], if mention.relative { "~" } else { "" }, days.join(" "))
+        });
+        Ok(found.collect::<Vec<_>>().join(" "))
     });
 }
 

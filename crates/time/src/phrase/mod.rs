@@ -1,6 +1,7 @@
 //! Time phrases in Chinese and English: text becomes `tokens`, tokens become `parts`, and parts get a `meaning`.
 
 mod meaning;
+mod mentions;
 mod parts;
 mod search;
 mod tokens;
@@ -12,6 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::error::Cause;
 use crate::{Error, Schedule, Workdays};
+pub use mentions::{Mention, mentions};
 use parts::Piece;
 pub use search::find;
 pub(crate) use tokens::narrow;

@@ -188,7 +188,7 @@ fn inside_a_name(first: &Piece, last: &Piece, tokens: &[Token]) -> bool {
 }
 
 #[derive(PartialEq)]
-enum Strength {
+pub(super) enum Strength {
     Firm,
     NeedsClosing,
     NeedsBoth,
@@ -214,7 +214,7 @@ fn may_start_other_words(piece: &Piece, tokens: &[Token]) -> bool {
 }
 
 /// How surely a piece is a time when it stands alone.
-fn strength(piece: &Piece, tokens: &[Token]) -> Strength {
+pub(super) fn strength(piece: &Piece, tokens: &[Token]) -> Strength {
     let (first, last) = (&tokens[piece.start], &tokens[piece.end - 1]);
     let one_word = piece.end == piece.start + 1 && first.is_word();
     match piece.parts[..] {

@@ -7,7 +7,7 @@ use crate::error::Cause;
 use crate::phrase::parts::{Amount, Clock, DayPart, Part, Section, Unit};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Frame {
+pub(in crate::phrase) struct Frame {
     pub year: Option<i64>,
     pub month: Option<i64>,
     pub day: Option<i64>,

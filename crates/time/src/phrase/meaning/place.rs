@@ -13,7 +13,7 @@ use crate::phrase::{Context, Direction};
 
 /// The days that a frame names.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Placed {
+pub(in crate::phrase) struct Placed {
     pub period: Period,
     /// The day that stands for the period when one is needed.
     pub day: Option<Date>,

@@ -13,7 +13,14 @@ use crate::phrase::parts::{Clock, DayPart, Part, Piece, Unit, flatten};
 use crate::phrase::{Context, Direction, Span};
 
 pub(in crate::phrase) fn read(pieces: &[Piece], context: &Context, direction: Direction) -> Result<Span, Cause> {
-    let mut parts = flatten(pieces, true);
+    of_parts(flatten(pieces, true), context, direction)
+}
+
+pub(in crate::phrase) fn of_parts(
+    mut parts: Vec<Part>,
+    context: &Context,
+    direction: Direction,
+) -> Result<Span, Cause> {
     let zone = take_zone(&mut parts, context);
     let context = &Context { zone: &zone, ..*context };
     if parts.iter().any(|part| matches!(part, Part::Every(_) | Part::Workdays | Part::DaysOff)) {
@@ -64,7 +71,7 @@ pub(in crate::phrase) fn read(pieces: &[Piece], context: &Context, direction: Di
 }
 
 /// The frames before and after "to". Each borrows what only the other says: 3到5月, 3-5pm tomorrow.
-pub(super) fn ends(parts: &[Part]) -> Result<(Option<Frame>, Option<Frame>), Cause> {
+pub(in crate::phrase) fn ends(parts: &[Part]) -> Result<(Option<Frame>, Option<Frame>), Cause> {
     let between = parts.first() == Some(&Part::From);
     let parts: Vec<Part> =
         parts.iter().filter(|part| !matches!(part, Part::From | Part::Onward | Part::Ends)).cloned().collect();
