@@ -155,6 +155,7 @@ columns! {
     impl for bool as bool, Type::BOOL, Type::BOOL_ARRAY, |value| *value, Ok;
     impl for i32 as i32, Type::INT4, Type::INT4_ARRAY, |value| *value, Ok;
     impl for i64 as i64, Type::INT8, Type::INT8_ARRAY, |value| *value, Ok;
+    impl for Bytes as Vec<u8>, Type::BYTEA, Type::BYTEA_ARRAY, |bytes| bytes.0.clone(), |bytes| Ok(Bytes(bytes));
     impl for Timestamp as Timestamp, Type::TIMESTAMPTZ, Type::TIMESTAMPTZ_ARRAY, |value| *value, Ok;
     impl for Date as Date, Type::DATE, Type::DATE_ARRAY, |value| *value, Ok;
     // PostgreSQL's text cannot hold NUL.
@@ -173,6 +174,9 @@ columns! {
         |values| values.iter().map(C::to_wire).collect(),
         |wires| wires.into_iter().map(C::from_wire).collect();
 }
+
+/// A value kept as `bytea`.
+pub struct Bytes(pub Vec<u8>);
 
 /// A value kept as `jsonb`.
 #[derive(Clone)]

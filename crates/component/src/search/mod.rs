@@ -1,20 +1,29 @@
-//! PLACEHOLDER.
+//! The one ranked search. Its index changes in the caller's transaction, and so is always in step with the records.
+//!
+//! `add` never waits. `remove` waits for other writers of the index, so lock the record's own row before calling it,
+//! and lock no record's row after either.
+
+mod segments;
+
+pub use pa24_search::{Entry, Hit};
+use pa24_search::{Question, Segment};
 
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::words;
+use segments::Stored;
+
+/// So much text is turned into postings at a time, which bounds the memory that `add` needs.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// So many terms are indexed again in one call, which is well within its running time.
+const REFRESH_TERMS: usize = 300_000;
 
 words! {
+    /// A kind of record. Each has an index of its own.
     pub enum Shelf {
         Memo = "memo",
     }
-}
-
-pub struct Entry<'a> {
-    pub id: i64,
-    pub text: &'a str,
-    pub topic: Option<&'a str>,
-    pub date: Option<jiff::civil::Date>,
 }
 
 pub struct Query<'a> {
@@ -23,21 +32,56 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
-pub struct Hit {
-    pub id: i64,
-    pub score: f32,
-}
-
-pub fn add(_: Shelf, _: &[Entry]) -> Result<()> {
-    Ok(())
-}
-
-/// `entry` is as it was added.
-pub fn remove(_: Shelf, _: &Entry) -> Result<()> {
-    Ok(())
-}
-
 /// Best first.
-pub fn find(_: &Context, _: Shelf, _: &Query) -> Result<Vec<Hit>> {
-    Ok(Vec::new())
+pub fn find(cx: &Context, shelf: Shelf, query: &Query) -> Result<Vec<Hit>> {
+    let question = Question::new(query.text, query.topic);
+    Ok(question.rank(&segments::read(shelf, &question.terms())?, &cx.reading(cx.now, &cx.zone), query.limit))
+}
+
+/// The `length` characters of a hit's text that best show why it was found.
+pub fn snippet(text: &str, query: &str, length: usize) -> String {
+    Question::new(query, None).snippet(text, length)
+}
+
+/// To change a record that is on the shelf, `remove` it first.
+pub fn add(shelf: Shelf, mut entries: &[Entry]) -> Result<()> {
+    while !entries.is_empty() {
+        let count = within(entries.iter().map(|entry| entry.text.len()).take(Segment::MOST_ENTRIES), BATCH_BYTES);
+        segments::add(shelf, Segment::of(&entries[..count]))?;
+        entries = &entries[count..];
+    }
+    Ok(())
+}
+
+/// Leaves no trace of the record. It is quickest when `entry` is as it was added.
+pub fn remove(shelf: Shelf, entry: &Entry) -> Result<()> {
+    segments::lock()?;
+    let holds = |stored: &Stored| stored.segment.held().any(|(id, _)| id == entry.id);
+    let terms = entry.terms();
+    for stored in segments::list(shelf)?.into_iter().filter(holds) {
+        if !stored.strike(&[entry.id], Some(&terms))? {
+            stored.strike(&[entry.id], None)?;
+        }
+    }
+    Ok(())
+}
+
+/// Indexes again some records whose terms an earlier release made, and says whether there were any. The shelf's lane
+/// calls it after each start until there are none. `add_again` reads the records with these ids, and calls `add`.
+pub fn refresh(shelf: Shelf, add_again: impl FnOnce(Vec<i64>) -> Result<()>) -> Result<bool> {
+    let Some(stored) = segments::lock_outdated(shelf)? else { return Ok(false) };
+    let count = within(stored.segment.held().map(|(_, terms)| terms as usize), REFRESH_TERMS);
+    let ids: Vec<i64> = stored.segment.held().map(|(id, _)| id).take(count).collect();
+    stored.strike(&ids, None)?;
+    add_again(ids).map(|()| true)
+}
+
+/// How many of the sizes, from the first, fit in `room`. At least one is taken.
+fn within(sizes: impl Iterator<Item = usize>, room: usize) -> usize {
+    let mut sum = 0;
+    let fits = |size: &usize| {
+        sum += size;
+        sum <= room
+    };
+    sizes.take_while(fits).count().max(1)
 }

@@ -1,0 +1,190 @@
+//! Scores the records: BM25, then the time that the question names, then the days of the best hits.
+
+use pa24_time::Context;
+
+use crate::dates::Times;
+use crate::postings::{Postings, lists};
+use crate::records::Records;
+use crate::{Hit, Question, Segment};
+
+const K1: f32 = 1.2;
+const B: f32 = 0.75;
+
+/// The weight of the words of a phrase such as 上个月, which the records of last month do not use.
+const RELATIVE_WORDS: f32 = 0.3;
+
+/// A record in the named time has its score multiplied by up to 1 + this, and gains up to this share of the best.
+const TIME_FACTOR: f32 = 3.0;
+const TIME_SHARE: f32 = 0.15;
+
+/// What belongs together is written within days. A record near one of the best few gains up to this share of its score.
+const NEIGHBOUR_FACTOR: f32 = 0.8;
+const NEIGHBOUR_DAYS: f32 = 4.0;
+const ANCHORS: usize = 3;
+
+/// A weak hit with less than this share of the best score is left out.
+const FAINTEST: f32 = 0.2;
+
+/// A record that is searched.
+#[derive(Clone, Copy)]
+struct Candidate {
+    id: i64,
+    day: u32,
+    /// Its length, and then BM25's allowance for that.
+    damping: f32,
+    score: f32,
+    strong: bool,
+}
+
+/// In `Field::seats`, a record that is not searched.
+const ABSENT: u32 = u32::MAX;
+
+/// The records of the question's topic, which are also all that rarity and length are judged by.
+struct Field<'a> {
+    candidates: Vec<Candidate>,
+    /// For each segment, the index among the candidates of each of its records.
+    seats: Vec<Vec<u32>>,
+    /// For each clue, its postings in each segment that has any.
+    postings: Vec<Vec<(usize, Postings<'a>)>>,
+}
+
+impl Question<'_> {
+    /// Best first. The segments need only the pages of [`Question::terms`].
+    pub fn rank(&self, segments: &[Segment], context: &Context, limit: usize) -> Vec<Hit> {
+        let mut field = Field::of(self, segments);
+        let earliest = field.candidates.iter().map(|candidate| candidate.day).filter(|day| *day > 0).min();
+        let times = earliest.map(|earliest| Times::of(self.text, context, earliest)).unwrap_or_default();
+        field.score_terms(self, &times);
+        let mut candidates = field.candidates;
+        if !times.is_empty() {
+            let only_time = self.clues.iter().all(|clue| !clue.whole || times.phrase_at(&clue.range).is_some());
+            score_time(&mut candidates, &times, only_time);
+        }
+        score_neighbours(&mut candidates, limit);
+        let hits = best(&candidates, limit);
+        let faintest = hits.first().map_or(0.0, |best| best.score * FAINTEST);
+        let hits = hits.iter().filter(|hit| hit.strong || hit.score >= faintest);
+        hits.map(|hit| Hit { id: hit.id, score: hit.score, strong: hit.strong }).collect()
+    }
+}
+
+impl<'a> Field<'a> {
+    fn of(question: &Question, segments: &'a [Segment]) -> Field<'a> {
+        let mut field =
+            Field { candidates: Vec::new(), seats: Vec::new(), postings: vec![Vec::new(); question.clues.len()] };
+        if question.topic.is_none() {
+            field.candidates.reserve(segments.iter().map(|segment| Records::new(&segment.records).len()).sum());
+        }
+        let mut total = 0.0;
+        for (index, segment) in segments.iter().enumerate() {
+            let records = Records::new(&segment.records);
+            let mut seats = vec![ABSENT; records.len()];
+            let mut seat = |place: usize| {
+                let record = records.get(place);
+                if record.length > 0 {
+                    seats[place] = field.candidates.len() as u32;
+                    total += f64::from(record.length);
+                    let damping = record.length as f32;
+                    field.candidates.push(Candidate {
+                        id: record.id,
+                        day: record.day,
+                        damping,
+                        score: 0.0,
+                        strong: false,
+                    });
+                }
+            };
+            if question.topic.is_none() {
+                (0..records.len()).for_each(&mut seat);
+            }
+            for list in lists(&segment.terms) {
+                if Some(list.term) == question.topic {
+                    list.postings.for_each(|(place, _)| seat(place));
+                } else if let Some(clue) = question.clue(list.term) {
+                    field.postings[clue].push((index, list.postings));
+                }
+            }
+            field.seats.push(seats);
+        }
+        let per_term = K1 * B * field.candidates.len() as f32 / total as f32;
+        field
+            .candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.damping = K1 * (1.0 - B) + per_term * candidate.damping);
+        field
+    }
+
+    fn score_terms(&mut self, question: &Question, times: &Times) {
+        let (mut first, mut found) = (0, Vec::new());
+        for uses in question.clues.chunk_by(|a, b| a.term == b.term) {
+            found.clear();
+            for (segment, postings) in &self.postings[first] {
+                let seats = &self.seats[*segment][..];
+                for (place, count) in *postings {
+                    if seats[place] != ABSENT {
+                        found.push((seats[place], count as f32));
+                    }
+                }
+            }
+            first += uses.len();
+            let (mut weight, mut whole) = (0.0, false);
+            for clue in uses {
+                let relative = times.phrase_at(&clue.range).is_some_and(|phrase| phrase.relative);
+                let share = clue.weight() * if relative { RELATIVE_WORDS } else { 1.0 };
+                weight += share * share;
+                whole |= clue.whole && (!relative || clue.range.len() == question.text.trim().len());
+            }
+            let (all, some) = (self.candidates.len() as f32, found.len() as f32);
+            let weight = weight.sqrt() * (1.0 + (all - some + 0.5) / (some + 0.5)).ln();
+            for (seat, count) in &found {
+                let candidate = &mut self.candidates[*seat as usize];
+                candidate.score += weight * count / (count + candidate.damping);
+                candidate.strong |= whole;
+            }
+        }
+    }
+}
+
+fn score_time(candidates: &mut [Candidate], times: &Times, only_time: bool) {
+    let top = best(candidates, 1).first().map_or(1.0, |best| best.score);
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.day > 0) {
+        let asked_for = only_time && times.hold(candidate.day);
+        if candidate.score > 0.0 || asked_for {
+            let share = if asked_for { TIME_FACTOR } else { TIME_SHARE };
+            candidate.score += times.nearness(candidate.day) * (TIME_FACTOR * candidate.score + share * top);
+            candidate.strong |= asked_for;
+        }
+    }
+}
+
+fn score_neighbours(candidates: &mut [Candidate], limit: usize) {
+    let leaders = best(candidates, limit.max(ANCHORS));
+    let (Some(top), Some(last)) = (leaders.first(), leaders.last()) else { return };
+    let out_of_reach = last.score / (1.0 + NEIGHBOUR_FACTOR);
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.score >= out_of_reach) {
+        let pull = |anchor: &Candidate| {
+            (anchor.score / top.score).powi(2) / (1.0 + anchor.day.abs_diff(candidate.day) as f32 / NEIGHBOUR_DAYS)
+        };
+        candidate.score *= 1.0 + NEIGHBOUR_FACTOR * leaders.iter().take(ANCHORS).map(pull).fold(0.0, f32::max);
+    }
+}
+
+/// The best of those with a score, in order. Of equals, the later comes first.
+fn best(candidates: &[Candidate], count: usize) -> Vec<Candidate> {
+    let (mut best, mut least) = (Vec::new(), f32::MIN_POSITIVE);
+    let trim = |best: &mut Vec<Candidate>| {
+        best.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((b.day, b.id).cmp(&(a.day, a.id))));
+        best.truncate(count);
+    };
+    for candidate in candidates {
+        if candidate.score >= least {
+            best.push(*candidate);
+            if best.len() / 2 > count {
+                trim(&mut best);
+                least = best.last().map_or(f32::MAX, |last| last.score);
+            }
+        }
+    }
+    trim(&mut best);
+    best
+}
