@@ -5,6 +5,9 @@ use std::ops::Range;
 use crate::Term;
 use crate::terms::{Kind, each_token};
 
+/// With so many terms, a question does without the pairs that hold a filler.
+const PLENTY: usize = 20;
+
 pub struct Question<'a> {
     pub(crate) text: &'a str,
     pub(crate) topic: Option<Term>,
@@ -40,10 +43,13 @@ impl<'a> Question<'a> {
             }
             clues.push(Clue { term: token.term(), kind: token.kind, whole, range: token.range });
         });
-        // Fillers have the longest postings and say the least, so they are read only when there is nothing else.
-        if clues.iter().any(|clue| !matches!(clue.kind, Kind::Filler | Kind::LoosePair)) {
-            clues.retain(|clue| clue.kind != Kind::Filler);
-        }
+        // Fillers have the longest postings and say the least, so they are read only when there is little else.
+        let telling = clues.iter().filter(|clue| !matches!(clue.kind, Kind::Filler | Kind::LoosePair)).count();
+        clues.retain(|clue| match clue.kind {
+            Kind::Filler => telling == 0,
+            Kind::LoosePair => telling < PLENTY,
+            _ => true,
+        });
         // Whatever is the whole question is what was asked for: "IT", 42, 现在.
         let start = text.len() - text.trim_start().len();
         clues.iter_mut().for_each(|clue| clue.whole |= clue.range == (start..text.trim_end().len()));
@@ -78,7 +84,12 @@ impl<'a> Question<'a> {
 
 impl Clue {
     pub fn weight(&self) -> f32 {
-        // Two words in a row have each been counted already, and a word says more than a character does.
-        if self.kind == Kind::Phrase { 0.4 } else { 1.0 }
+        // The halves of a pair count too, so a word of two characters comes to a little more than an English one.
+        match self.kind {
+            Kind::Word => 1.0,
+            Kind::Character | Kind::SmallNumber | Kind::Filler => 0.6,
+            Kind::Pair | Kind::LoosePair => 0.4,
+            Kind::Phrase => 0.3,
+        }
     }
 }

@@ -10,15 +10,16 @@ use crate::{Hit, Question, Segment};
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 
-/// The weight of the words of a phrase such as 上个月, which the records of last month do not use.
-const RELATIVE_WORDS: f32 = 0.3;
+/// The weight of the words of a time phrase. The time itself counts below, and records of that time seldom spell it.
+const TIME_WORDS: f32 = 0.3;
 
 /// A record in the named time has its score multiplied by up to 1 + this, and gains up to this share of the best.
 const TIME_FACTOR: f32 = 3.0;
 const TIME_SHARE: f32 = 0.15;
 
-/// What belongs together is written within days. A record near one of the best few gains up to this share of its score.
-const NEIGHBOUR_FACTOR: f32 = 0.8;
+/// What belongs together is written within days. A strong hit near one of the best few gains in the same two ways.
+const NEIGHBOUR_FACTOR: f32 = 1.0;
+const NEIGHBOUR_SHARE: f32 = 0.15;
 const NEIGHBOUR_DAYS: f32 = 4.0;
 const ANCHORS: usize = 3;
 
@@ -129,10 +130,12 @@ impl<'a> Field<'a> {
             first += uses.len();
             let (mut weight, mut whole) = (0.0, false);
             for clue in uses {
-                let relative = times.phrase_at(&clue.range).is_some_and(|phrase| phrase.relative);
-                let share = clue.weight() * if relative { RELATIVE_WORDS } else { 1.0 };
-                weight += share * share;
-                whole |= clue.whole && (!relative || clue.range.len() == question.text.trim().len());
+                let phrase = times.phrase_at(&clue.range);
+                weight += (clue.weight() * if phrase.is_some() { TIME_WORDS } else { 1.0 }).powi(2);
+                // A record that says 上个月 meant another month, unless those very words are looked for.
+                let misleads =
+                    phrase.is_some_and(|phrase| phrase.relative && phrase.range.len() < question.text.trim().len());
+                whole |= clue.whole && !misleads;
             }
             let (all, some) = (self.candidates.len() as f32, found.len() as f32);
             let weight = weight.sqrt() * (1.0 + (all - some + 0.5) / (some + 0.5)).ln();
@@ -160,12 +163,14 @@ fn score_time(candidates: &mut [Candidate], times: &Times, only_time: bool) {
 fn score_neighbours(candidates: &mut [Candidate], limit: usize) {
     let leaders = best(candidates, limit.max(ANCHORS));
     let (Some(top), Some(last)) = (leaders.first(), leaders.last()) else { return };
-    let out_of_reach = last.score / (1.0 + NEIGHBOUR_FACTOR);
-    for candidate in candidates.iter_mut().filter(|candidate| candidate.score >= out_of_reach) {
+    let out_of_reach = (last.score - NEIGHBOUR_SHARE * top.score) / (1.0 + NEIGHBOUR_FACTOR);
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.score > out_of_reach.max(0.0)) {
         let pull = |anchor: &Candidate| {
             (anchor.score / top.score).powi(2) / (1.0 + anchor.day.abs_diff(candidate.day) as f32 / NEIGHBOUR_DAYS)
         };
-        candidate.score *= 1.0 + NEIGHBOUR_FACTOR * leaders.iter().take(ANCHORS).map(pull).fold(0.0, f32::max);
+        let gain =
+            if candidate.strong { NEIGHBOUR_FACTOR * candidate.score + NEIGHBOUR_SHARE * top.score } else { 0.0 };
+        candidate.score += gain * leaders.iter().take(ANCHORS).map(pull).fold(0.0, |a, b| if b > a { b } else { a });
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Term(pub(crate) u64);
 impl Term {
     fn of(parts: &[&str]) -> Term {
         // FNV-1a, and then a shuffle, since its top bits choose the page.
-        let bytes = parts.iter().flat_map(|part| part.bytes().chain([0xff]));
+        let bytes = parts.iter().flat_map(|part| part.bytes());
         let hash =
             bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
         Term((hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 16)
@@ -27,7 +27,7 @@ impl Term {
     pub(crate) fn topic(topic: &str) -> Term {
         let mut folded = String::new();
         topic.trim().chars().for_each(|c| fold(c, |c| folded.push(c)));
-        Term::of(&["", &folded])
+        Term::of(&["#", &folded])
     }
 
     /// Its page in a segment of 65,536 pages. See [`crate::Segment::pages`].
@@ -53,8 +53,8 @@ pub enum Kind {
 }
 
 pub struct Token<'a> {
-    /// The second is empty unless it is a pair or a phrase.
-    parts: [&'a str; 2],
+    /// Its spelling, in pieces.
+    parts: [&'a str; 3],
     pub kind: Kind,
     /// Bytes of the text.
     pub range: Range<usize>,
@@ -66,7 +66,7 @@ impl Token<'_> {
     }
 
     pub fn spelling(&self) -> String {
-        self.parts.join("_").trim_end_matches('_').into()
+        self.parts.concat()
     }
 }
 
@@ -88,11 +88,13 @@ pub fn each_token(text: &str, mut take: impl FnMut(Token)) {
             Script::Digits if word.text.len() == 2 => Cow::from(word.text.strip_prefix('0').unwrap_or(&word.text)),
             _ => Cow::from(&word.text),
         };
-        take(Token { parts: [&stem, ""], kind, range: word.range.clone() });
+        take(Token { parts: [&stem, "", ""], kind, range: word.range.clone() });
 
         let (character, filler) = (word.script == Script::Character, kind == Kind::Filler);
+        // "Wi-Fi" is "wifi", but 2.3 is not 23.
+        let joint = if word.script == Script::Digits { "_" } else { "" };
         let mut pair = |first: &Before, kind| {
-            take(Token { parts: [&first.stem, &stem], kind, range: first.start..word.range.end })
+            take(Token { parts: [&first.stem, joint, &stem], kind, range: first.start..word.range.end })
         };
         match word.gap {
             Gap::Break => last.stem.clear(),

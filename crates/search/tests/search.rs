@@ -38,6 +38,8 @@ fn a_word_is_found_however_it_is_written() {
         ("用Rust重写了API网关", "rust"),
         ("买了ｉＰｈｏｎｅ１５", "IPHONE 15"),
         ("She was running meetings", "run a meeting"),
+        ("the Wi-Fi password", "wifi"),
+        ("send an email", "e-mail"),
         ("Café Zoë", "cafe"),
         ("Встреча в Москве", "встреча"),
         ("ｶﾞｲﾄﾞを読む", "ガイド"),
@@ -56,6 +58,7 @@ fn a_word_is_found_however_it_is_written() {
 fn the_closer_match_comes_first() {
     for (better, worse, question) in [
         ("评审预算方案", "预先计算方案", "预算"),
+        ("今天开会讨论了很多事情，其中有明年的预算，还有招聘和办公室的搬迁", "预先计算\n好", "预算"),
         ("纸张用A4", "4个A", "a4"),
         ("the bank manager called", "manager called the bank", "bank manager"),
         ("预算\n下周开会讨论", "开会\n下周讨论预算", "预算"),
@@ -160,9 +163,9 @@ fn merging_striking_and_paging_change_no_answer() {
 #[test]
 fn the_terms_are_those_of_this_version() {
     let text = "預算的Plans\nplans for Q3, 09月";
-    assert_eq!(spell(text).join(" "), "预 算 预_算 的 算_的 plan 的_plan plan for q plan_q 3 q_3 9 月 9_月");
+    assert_eq!(spell(text).join(" "), "预 算 预算 的 算的 plan 的plan plan for q planq 3 q_3 9 月 9月");
     let segment = Segment::of(&[Entry { id: 7, text, topic: Some("工作"), date: "2027-01-06".parse().ok() }]);
     let sum =
         [segment.records, segment.terms].concat().iter().fold(0u32, |sum, byte| sum.rotate_left(5) ^ u32::from(*byte));
-    assert_eq!((VERSION, sum), (1, 1_501_741_509));
+    assert_eq!((VERSION, sum), (1, 1_172_950_263));
 }

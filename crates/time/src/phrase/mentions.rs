@@ -55,8 +55,9 @@ pub fn mentions(text: &str, context: &Context, earliest: Date) -> Vec<Mention> {
             let start = cursor.at;
             let pieces = parts::read(&mut cursor);
             cursor.at = cursor.at.max(start + 1);
-            let repeats = flatten(&pieces, true).iter().any(|part| matches!(part, Part::Every(_)));
-            let mut rest = if repeats { &[] } else { &pieces[..] };
+            // 每周五 names no Friday.
+            let repeats = pieces.first().is_some_and(|piece| matches!(piece.parts[..], [Part::Every(_)]));
+            let mut rest = pieces.get(if repeats { 2.. } else { 0.. }).unwrap_or_default();
             while !rest.is_empty() {
                 let longest = (1..=rest.len().min(MAX_PIECES))
                     .rev()
@@ -81,11 +82,12 @@ fn is_cue(cursor: Cursor) -> bool {
 
 fn mention(pieces: &[Piece], tokens: &[Token], context: &Context, earliest: Date) -> Option<Mention> {
     let parts = flatten(pieces, true);
-    let dangles = matches!(parts[0], Part::And | Part::To | Part::Onward | Part::Ends)
-        || matches!(parts[0], Part::Before | Part::After) && !tokens[pieces[0].start].is_word()
-        || matches!(parts[parts.len() - 1], Part::And | Part::To | Part::From | Part::Which(_));
-    let chosen = parts.iter().any(|part| matches!(part, Part::Which(_)));
-    if dangles || !chosen && !pieces.iter().any(|piece| names_days(piece, tokens)) {
+    let has = |kind: fn(&Part) -> bool| parts.iter().any(kind);
+    let chosen = has(|part| matches!(part, Part::Which(_)));
+    // 6月28日这三天 and "a weekend in June" are no narrower than their date or month.
+    let loose = has(|part| matches!(part, Part::Month(_)))
+        && has(|part| matches!(part, Part::Stretch(_) | Part::Section(Section::Weekend)));
+    if loose || dangles(pieces, &parts, tokens) || !chosen && !pieces.iter().any(|piece| names_days(piece, tokens)) {
         return None;
     }
     let days_from = |parts: &[Part], years: i16| {
@@ -112,13 +114,22 @@ fn mention(pieces: &[Piece], tokens: &[Token], context: &Context, earliest: Date
     Some(Mention { range, days, relative })
 }
 
+/// Whether it starts or ends with a link to other words. "Before" leads its date, and 之前 follows it.
+fn dangles(pieces: &[Piece], parts: &[Part], tokens: &[Token]) -> bool {
+    let (first, last) = (&parts[0], &parts[parts.len() - 1]);
+    matches!(first, Part::And | Part::To | Part::Onward | Part::Ends)
+        || matches!(last, Part::And | Part::To | Part::From | Part::Which(_))
+        || matches!(first, Part::Before | Part::After) && !tokens[pieces[0].start].is_word()
+        || matches!(last, Part::Before | Part::After) && tokens[pieces[pieces.len() - 1].start].is_word()
+}
+
 /// Whether a piece names days whatever words are around it. 第二天 and "for two weeks" count from something else.
 fn names_days(piece: &Piece, tokens: &[Token]) -> bool {
     let before = Cursor { tokens, at: piece.start };
     match piece.parts[..] {
         [Part::Month(_)] if matches!(tokens[piece.start].text.as_str(), "may" | "march") => {
             piece.end == tokens.len() && piece.start == 0
-                || before.follows("in|of|during|since|from|between|and|to|until|before|after|early|mid|late|-")
+                || before.follows("the|in|of|during|since|from|between|and|to|until|before|after|early|mid|late|-")
         }
         [Part::Month(_) | Part::Year(_) | Part::Festival(_) | Part::Either(..)]
         | [Part::Section(Section::Season(_) | Section::Quarter(_) | Section::Weekend)] => true,
