@@ -10,30 +10,11 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { createServer } from 'node:tls'
 import lark from '@larksuiteoapi/node-sdk'
-import { accountOf } from './support/account.ts'
 import { run, succeeded } from './support/process.ts'
-import { APP_ID, APP_SECRET, OWNER, startSimulator } from './support/simulator.ts'
-
-// The SDK would send even loopback calls to a proxy named in the environment.
-process.env.no_proxy = '127.0.0.1'
+import { startWithSdk as start } from './support/sdk.ts'
+import { APP_ID, APP_SECRET, OWNER } from './support/simulator.ts'
 
 const ignore = () => {}
-const logger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore }
-
-/** Without `domain` and `oauthBaseUrl` the SDK would call the real Feishu. */
-async function start(t) {
-  const simulator = await startSimulator()
-  t.after(simulator.stop)
-  const { url } = simulator
-  const options = { appId: APP_ID, appSecret: APP_SECRET, domain: url, oauthBaseUrl: url, logger }
-  const cache = new Map()
-  const client = new lark.Client({
-    ...options,
-    // Its default cache would carry a token from one simulator to the next.
-    cache: { get: async (key) => cache.get(key), set: async (key, value) => Boolean(cache.set(key, value)) },
-  })
-  return { ...simulator, account: accountOf(simulator), client }
-}
 
 /** Registration is always by https. Resolves to the hosts of TLS fronts for these simulators. */
 async function behindTls(t, ...simulators) {

@@ -5,29 +5,20 @@ import { text as readText } from 'node:stream/consumers'
 import { test } from 'node:test'
 import lark from '@larksuiteoapi/node-sdk'
 import { eventually } from './support/eventually.ts'
-import { APP_ID, APP_SECRET, OWNER, OWNER_CHAT, startSimulator } from './support/simulator.ts'
+import { startWithSdk } from './support/sdk.ts'
+import { OWNER, OWNER_CHAT } from './support/simulator.ts'
 
-// The SDK would send even loopback calls to a proxy named in the environment.
-process.env.no_proxy = '127.0.0.1'
-
-const ignore = () => {}
-const logger = { error: ignore, warn: ignore, info: ignore, debug: ignore, trace: ignore }
-
-/** A simulator, and the SDK's options for it. Without `domain` the SDK would call the real Feishu. */
 async function start(t, faults = {}) {
-  const { url, feishu, control, stop } = await startSimulator()
-  t.after(stop)
-  await feishu.faults(faults)
-  // The SDK's own cache is shared by all clients, and would offer one simulator's token to the next.
-  const cache = new lark.DefaultCache()
-  return { feishu, control, options: { appId: APP_ID, appSecret: APP_SECRET, domain: url, logger, cache } }
+  const world = await startWithSdk(t)
+  await world.feishu.faults(faults)
+  return world
 }
 
 async function listen(t, handlers, faults?) {
   const { feishu, options } = await start(t, faults)
   const socket = new lark.WSClient({ ...options, wsConfig: { pingTimeout: 2 } })
   t.after(() => socket.close({ force: true }))
-  await socket.start({ eventDispatcher: new lark.EventDispatcher({ logger }).register(handlers) })
+  await socket.start({ eventDispatcher: new lark.EventDispatcher(options).register(handlers) })
   await feishu.connected()
   return feishu
 }

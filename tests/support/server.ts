@@ -7,7 +7,10 @@ import { FEISHU_SETTINGS, makeWorld } from './world.ts'
 export const local = (time) => `${time.padEnd(19, ':00')}+08:00`
 
 /** Starts a server that ends with the test. `at` is local time; `feishu` connects it to the simulator. */
-export async function startServer(t, { at = '2027-03-01T08:00', feishu = false, settings = {}, env = {} } = {}) {
+export async function startServer(
+  t,
+  { at = '2027-03-01T08:00', feishu = false, settings = {}, env = {}, beforeStart = undefined } = {},
+) {
   const world = await makeWorld({
     settings: { ...(feishu ? FEISHU_SETTINGS : {}), ...settings },
     env: { TZ: 'UTC', ...env },
@@ -28,6 +31,8 @@ export async function startServer(t, { at = '2027-03-01T08:00', feishu = false, 
   const health = () => world.pa24.call('pa24_maintenance', { action: 'health' })
   const work = (action, fields = {}) => world.pa24.call('pa24_work', { action, ...fields })
 
+  await setSimulatorClock()
+  await beforeStart?.(world)
   await start()
   return {
     ...world,
@@ -48,8 +53,10 @@ export async function startServer(t, { at = '2027-03-01T08:00', feishu = false, 
     /** The owner writes in Feishu. Resolves, once that is handled, to the texts of the messages that followed. */
     async write(message) {
       const [before, acks] = await world.feishu.state().then(({ sent, acks }) => [sent.length, acks.length])
-      await world.feishu.message(message)
-      await eventually('the acknowledgement', async () => (await world.feishu.state()).acks.length > acks)
+      const { message_id } = await world.feishu.message(message)
+      await eventually('the acknowledgement', async () =>
+        (await world.feishu.state()).acks.slice(acks).some((ack) => ack.message_id === message_id),
+      )
       await settle()
       return (await world.feishu.sent()).slice(before).map(({ text }) => text)
     },

@@ -2,9 +2,10 @@
 
 import { artifacts } from './artifacts.ts'
 import { eventually } from './eventually.ts'
+import { OWNER, peopleOf } from './people.ts'
 import { launch } from './process.ts'
 
-export const OWNER = 'ou_owner'
+export { OWNER }
 export const OWNER_CHAT = 'oc_owner'
 export const APP_ID = 'cli_0123456789abcdef'
 export const APP_SECRET = 'simulated-secret'
@@ -26,6 +27,7 @@ export async function startSimulator() {
     url,
     control,
     feishu: {
+      ...peopleOf(control),
       state,
       /** Takes the owner's text, or a message's fields. */
       message: (message) => post('feishu/message')(typeof message === 'string' ? { text: message } : message),
@@ -37,6 +39,15 @@ export async function startSimulator() {
       faults: post('feishu/faults'),
       /** The messages that landed, with `text` in them. */
       sent: async (text = '') => (await state()).sent.filter((message) => message.text.includes(text)),
+      /** The messages that landed in one person's direct chat. */
+      sentTo: async (openId) => (await state()).sent.filter(({ chat_id }) => chat_id === openId.replace('ou_', 'oc_')),
+      sentToOthers: async () => (await state()).sent.filter(({ chat_id }) => chat_id !== OWNER_CHAT),
+      /** Brings `outcome` upon calls whose path matches `path`, for `times` calls or until `heal`. Any method is null. */
+      fail: (method, path, outcome, more = {}) =>
+        post('feishu/fail')({ method, path: path.source ?? path, outcome, ...more }),
+      heal: () => control('DELETE', 'feishu/fail'),
+      /** How many metered calls each route has had, such as `{ 'POST /task/v2/tasks': 2 }`. */
+      metered: async () => (await state()).metered_by_route,
       connected: () => eventually('a connection to Feishu', async () => (await state()).connections > 0),
     },
     webhook: {

@@ -1,7 +1,7 @@
 //! What all Open Platform calls share: the reply envelope and the call log.
 
 use axum::Json;
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Feishu;
-use crate::http::HangUp;
+use super::faults::Outcome;
+use crate::http::{HangUp, Status};
 
 /// Authentication, event subscription and contacts are free. Every other Open Platform call counts.
 const FREE: [&str; 4] = ["auth/", "authen/", "event/", "contact/"];
@@ -20,6 +21,9 @@ pub struct Call {
     path: String,
     /// 0 until there is an answer, and for good if there is none.
     status: u16,
+    /// The method, and the path with names in place of its ids.
+    #[serde(skip)]
+    pub route: String,
 }
 
 impl Call {
@@ -29,20 +33,27 @@ impl Call {
 }
 
 /// Notes each call, and refuses it if a switch says so.
-pub async fn record(State(feishu): State<Feishu>, request: Request, next: Next) -> Response {
-    let call = Call { method: request.method().to_string(), path: request.uri().path().to_owned(), status: 0 };
-    let (index, refusal) = {
+pub async fn record(State(feishu): State<Feishu>, matched: MatchedPath, request: Request, next: Next) -> Response {
+    let (method, path) = (request.method().to_string(), request.uri().path().to_owned());
+    let route = format!("{method} {}", matched.as_str().trim_start_matches("/open-apis"));
+    let call = Call { method, path, status: 0, route };
+    let (index, refusal, mishap) = {
         let mut tenant = feishu.lock();
         let switched = tenant.faults.refuse.iter().find(|(part, _)| call.path.contains(*part));
         let refusal = switched.map(|(_, &code)| Refusal::new(code, "refused by a fault switch"));
         let refusal = refusal.or((tenant.faults.quota_spent && call.is_metered()).then(Refusal::quota));
+        let mishap = tenant.mishaps.befalling(&call.method, &call.path);
         tenant.calls.push(call);
-        (tenant.calls.len() - 1, refusal)
+        (tenant.calls.len() - 1, refusal, mishap)
     };
-    let response = match refusal {
+    let (outcome, status) = mishap.unwrap_or((Outcome::Ok, None));
+    let mut response = match refusal {
         Some(refusal) => refusal.into_response(),
-        None => next.run(request).await,
+        None => outcome.befall(next.run(request)).await,
     };
+    if let Some(Status(status)) = status {
+        *response.status_mut() = status;
+    }
     if response.extensions().get::<HangUp>().is_none() {
         feishu.lock().calls[index].status = response.status().as_u16();
     }

@@ -1,4 +1,4 @@
-//! Tenant tokens.
+//! Tenant tokens, and who may make a call.
 
 use axum::Json;
 use axum::extract::{Request, State};
@@ -8,7 +8,8 @@ use axum::response::Response;
 use serde_json::{Value, json};
 
 use super::api::Refusal;
-use super::{APP_ID, APP_SECRET, Feishu, Tenant, fresh_id};
+use super::served::Asked;
+use super::{APP_ID, APP_SECRET, BOT, Feishu, Tenant, fresh_id};
 use crate::http::header;
 
 /// With less than this left, asking again gives a new token.
@@ -59,13 +60,25 @@ fn bearer(headers: &HeaderMap) -> Result<String, Refusal> {
 }
 
 impl Tenant {
-    /// For a call that takes either token: the person who makes it, or none for the bot.
-    pub(super) fn caller(&self, headers: &HeaderMap) -> Result<Option<String>, Refusal> {
+    /// The open id of whoever makes a call that needs one of `scopes`.
+    pub(super) fn admit(&self, headers: &HeaderMap, scopes: &str, user_only: bool) -> Result<String, Refusal> {
         let given = bearer(headers)?;
-        if given.starts_with("t-") {
-            return self.check_tenant_token(&given).map(|()| None);
-        }
-        self.account.user_of(&given, self.now_ms()).map(Some).ok_or(Refusal::new(99991668, "invalid access token"))
+        let (who, lacking) = if given.starts_with("t-") {
+            self.check_tenant_token(if user_only { "" } else { &given })?;
+            (BOT.to_owned(), 99991672)
+        } else {
+            (
+                self.account.user_of(&given, self.now_ms()).ok_or(Refusal::new(99991668, "invalid access token"))?,
+                99991679,
+            )
+        };
+        let needed = || format!("Access denied. One of these scopes is required: [{}]", scopes.replace(' ', ", "));
+        let granted = scopes.split(' ').any(|scope| self.account.grants(&given, scope));
+        granted.then_some(who).ok_or_else(|| Refusal::new(lacking, needed()))
+    }
+
+    pub(super) fn grants(&self, asked: &Asked, scope: &str) -> bool {
+        asked.token.as_ref().is_none_or(|token| self.account.grants(token.trim_start_matches("Bearer "), scope))
     }
 
     fn check_tenant_token(&self, given: &str) -> Result<(), Refusal> {

@@ -1,5 +1,6 @@
 //! What a test does in the place of Feishu's users, and what it can see.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
@@ -61,6 +62,12 @@ pub struct Burst {
 
 pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
     let tenant = feishu.lock();
+    let mut by_route = BTreeMap::<_, usize>::new();
+    tenant
+        .calls
+        .iter()
+        .filter(|call| call.is_metered())
+        .for_each(|call| *by_route.entry(&call.route).or_default() += 1);
     Json(json!({
         "connections": tenant.sockets.open.len(),
         "connects": tenant.sockets.connects,
@@ -68,9 +75,22 @@ pub async fn report(State(feishu): State<Feishu>) -> Json<Value> {
         "sent": tenant.outbound.sent,
         "urgent": tenant.outbound.urgent,
         "reactions": tenant.outbound.reactions,
-        "metered": tenant.calls.iter().filter(|call| call.is_metered()).count(),
+        "metered": by_route.values().sum::<usize>(),
+        "metered_by_route": by_route,
         "acks": tenant.pushes.acks,
         "calls": tenant.calls,
+    }))
+}
+
+pub async fn holdings(State(feishu): State<Feishu>) -> Json<Value> {
+    let tenant = feishu.lock();
+    Json(json!({
+        "tasks": tenant.tasks.all,
+        "events": tenant.calendars.report(),
+        "documents": tenant.documents.report(),
+        "contacts": tenant.contacts,
+        "notices": tenant.notices,
+        "subscribers": { "tasks": tenant.tasks.subscribers, "calendar": tenant.calendars.subscribers },
     }))
 }
 

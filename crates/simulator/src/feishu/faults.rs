@@ -1,6 +1,7 @@
 //! The switches that make Feishu misbehave. `docs/simulator.md` describes each.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::num::NonZeroUsize;
 
 use axum::Json;
 use axum::extract::State;
@@ -37,10 +38,49 @@ pub struct Faults {
     pub download: Download,
     pub empty_history_pages: u32,
     pub now_ms: Option<i64>,
-    // These three act once, and are false again by the time `set` answers.
+    pub page_size: Option<NonZeroUsize>,
+    pub empty_pages: bool,
+    pub echo_changes: bool,
+    pub renewal_forgets_task_tokens: bool,
+    pub no_events_for_created_tasks: bool,
+    pub event_key_ms: i64,
+    pub event_key_repeat: KeyRepeat,
+    pub all_day_end: AllDayEnd,
+    pub bot_calendar_role: Role,
+    pub block_token_ms: i64,
+    // These act once, and are false again by the time `set` answers.
     drop_connections: bool,
     invalidate_token: bool,
     forget_uuids: bool,
+    forget_keys: bool,
+    expire_sync_tokens: bool,
+}
+
+/// The answer to an event's `idempotency_key` when it comes again.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyRepeat {
+    First,
+    Refuse,
+}
+
+/// Whether the end date of an all-day event is one of its days.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AllDayEnd {
+    Exclusive,
+    Inclusive,
+    /// Inclusive when written, exclusive when read.
+    Mixed,
+}
+
+/// On somebody else's calendar.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    None,
+    Reader,
+    Writer,
 }
 
 /// Among which sends a uuid makes one message.
@@ -63,11 +103,11 @@ pub enum Download {
     Cut,
 }
 
-/// What becomes of one send.
-#[derive(Deserialize, Serialize)]
+/// What becomes of one call.
+#[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[serde(expecting = "a send outcome: ok, lose_answer, lose_request, hang, http_500, no_message_id, rate_limit_429, \
-    rate_limit_400, quota, or a Feishu code as a number")]
+#[serde(expecting = "an outcome: ok, lose_answer, lose_request, hang, http_500, act_then_500, no_message_id, \
+    rate_limit_429, rate_limit_400, quota, or a Feishu code as a number")]
 pub enum Outcome {
     Ok,
     LoseAnswer,
@@ -75,6 +115,8 @@ pub enum Outcome {
     Hang,
     #[serde(rename = "http_500")]
     Http500,
+    #[serde(rename = "act_then_500")]
+    ActThen500,
     NoMessageId,
     #[serde(rename = "rate_limit_429")]
     RateLimit429,
@@ -111,6 +153,18 @@ impl Default for Faults {
             download: Download::Whole,
             empty_history_pages: 0,
             now_ms: None,
+            page_size: None,
+            empty_pages: false,
+            echo_changes: true,
+            renewal_forgets_task_tokens: false,
+            no_events_for_created_tasks: false,
+            event_key_ms: 3_600_000,
+            event_key_repeat: KeyRepeat::First,
+            all_day_end: AllDayEnd::Exclusive,
+            bot_calendar_role: Role::None,
+            block_token_ms: 3_600_000,
+            forget_keys: false,
+            expire_sync_tokens: false,
             drop_connections: false,
             invalidate_token: false,
             forget_uuids: false,
@@ -137,6 +191,12 @@ pub async fn set(
     }
     if std::mem::take(&mut faults.forget_uuids) {
         tenant.outbound.uuids.clear();
+    }
+    if std::mem::take(&mut faults.forget_keys) {
+        tenant.keys.clear();
+    }
+    if std::mem::take(&mut faults.expire_sync_tokens) {
+        tenant.calendars.sync_tokens.clear();
     }
     tenant.faults = faults;
     Ok(Json(json!(tenant.faults)))

@@ -4,18 +4,25 @@ mod account;
 mod api;
 mod auth;
 mod bot;
+mod calendar;
 mod chats;
+mod contacts;
 mod content;
 mod control;
-mod documents;
+mod docs;
 mod events;
 mod faults;
 mod files;
 mod frame;
 mod history;
+mod mishaps;
+mod paging;
 mod reactions;
+mod repeats;
 mod send;
+mod served;
 mod socket;
+mod tasks;
 mod urgent;
 
 use std::net::SocketAddr;
@@ -44,7 +51,16 @@ struct Tenant {
     tokens: auth::Tokens,
     chats: chats::Chats,
     files: files::Files,
-    documents: Vec<documents::Document>,
+    documents: docs::Documents,
+    tasks: tasks::Tasks,
+    calendars: calendar::Calendars,
+    contacts: contacts::Contacts,
+    /// What Feishu itself told people of tasks and events.
+    notices: Vec<serde_json::Value>,
+    keys: served::Keys,
+    cursors: paging::Cursors,
+    mishaps: mishaps::Mishaps,
+    announced: Vec<events::Event>,
     outbound: send::Outbound,
     sockets: socket::Sockets,
     pushes: events::Pushes,
@@ -76,11 +92,12 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/open-apis/im/v1/messages/{id}/urgent_app", patch(urgent::flag))
         .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token));
     let (account_calls, account_controls) = account::routes(&feishu);
+    let with_either_token = [tasks::ROUTES, calendar::ROUTES, docs::ROUTES, contacts::ROUTES].concat();
     with_tenant_token
         .merge(account_calls)
-        .route("/open-apis/docx/v1/documents/{token}", get(documents::title))
-        .route("/open-apis/docx/v1/documents/{token}/raw_content", get(documents::text))
-        .route("/open-apis/wiki/v2/spaces/get_node", get(documents::node))
+        .merge(served::by_app(&with_either_token))
+        .route("/open-apis/drive/v1/files/upload_all", post(docs::drive::upload_file))
+        .route("/open-apis/drive/v1/medias/upload_all", post(docs::drive::upload_image))
         .route("/open-apis/auth/v3/tenant_access_token/internal", post(auth::issue_tenant_token))
         .route("/open-apis/{*other}", axum::routing::any(axum::http::StatusCode::NOT_FOUND))
         .route("/callback/ws/endpoint", post(socket::discover))
@@ -90,7 +107,12 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/sim/feishu/message", post(control::message))
         .route("/sim/feishu/burst", post(control::burst))
         .route("/sim/feishu/resource", post(files::store))
-        .route("/sim/feishu/document", post(documents::store))
+        .route("/sim/feishu/document", post(docs::store))
+        .route("/sim/feishu/document/edit", post(docs::edit))
+        .route("/sim/feishu/person", post(contacts::add))
+        .route("/sim/feishu/holdings", get(control::holdings))
+        .route("/sim/feishu/fail", post(mishaps::add).delete(mishaps::clear))
+        .merge(served::by_people(&with_either_token))
         .route("/sim/feishu/press", post(control::press))
         .route("/sim/feishu/event", post(control::event))
         .route("/sim/feishu/faults", post(faults::set))

@@ -6,16 +6,14 @@ use std::time::{Duration, Instant};
 use axum::Json;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::api::{Refusal, success};
 use super::chats::{Message, direct_chat};
 use super::faults::{Outcome, UuidScope};
 use super::{Feishu, Tenant, content, fresh_id};
-use crate::http::HangUp;
 
 const UUID_LIFE_MS: i64 = 3_600_000;
 
@@ -94,25 +92,8 @@ async fn attempt(
     draft: Result<Json<Draft>, JsonRejection>,
 ) -> Result<Response, Refusal> {
     let Json(draft) = draft.map_err(Refusal::bad_parameter)?;
-    let land = || feishu.lock().land(&target, &draft);
-    let rate_limit = |status| {
-        let headers = [("x-ogw-ratelimit-limit", "50"), ("x-ogw-ratelimit-reset", "2")];
-        (headers, Refusal::new(99991400, "request trigger frequency limit").status(status)).into_response()
-    };
-    let outcome = feishu.lock().faults.send.pop_front();
-    match outcome.unwrap_or(Outcome::Ok) {
-        Outcome::Ok => Ok(success(land()?)),
-        Outcome::LoseAnswer => land().map(|_| HangUp.into_response()),
-        Outcome::LoseRequest => Ok(HangUp.into_response()),
-        Outcome::Hang => std::future::pending().await,
-        Outcome::Http500 => Ok((StatusCode::INTERNAL_SERVER_ERROR, "Internal Server Error").into_response()),
-        Outcome::NoMessageId => Ok(success(json!({}))),
-        Outcome::RateLimit429 | Outcome::Code(99991400) => Ok(rate_limit(StatusCode::TOO_MANY_REQUESTS)),
-        Outcome::RateLimit400 => Ok(rate_limit(StatusCode::BAD_REQUEST)),
-        Outcome::Quota | Outcome::Code(99991403) => Err(Refusal::quota()),
-        Outcome::Code(230049) => land().and(Err(Refusal::new(230049, "the message is being sent"))),
-        Outcome::Code(code) => Err(Refusal::new(code, "refused by a fault switch")),
-    }
+    let outcome = feishu.lock().faults.send.pop_front().unwrap_or(Outcome::Ok);
+    Ok(outcome.befall(async { feishu.lock().land(&target, &draft).map(success).into_response() }).await)
 }
 
 impl Tenant {
@@ -187,7 +168,7 @@ impl Tenant {
             "chat_id" if self.chats.has_bot(id) => Ok(id.to_owned()),
             "chat_id" => Err(Refusal::new(230002, "the bot is not in the chat")),
             "open_id" if self.faults.refuse_open_id => Err(Refusal::new(230101, "cannot send to this user")),
-            "open_id" if id.starts_with("ou_") && self.chats.has_bot(&direct_chat(id)) => Ok(direct_chat(id)),
+            "open_id" if self.contacts.bot_reaches(id).unwrap_or_else(|| self.knows(id)) => Ok(direct_chat(id)),
             "open_id" => Err(Refusal::new(230013, "the bot has no availability to this user")),
             _ => Err(Refusal::bad_parameter("receive_id_type is not chat_id or open_id")),
         }

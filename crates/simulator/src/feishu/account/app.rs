@@ -14,11 +14,20 @@ use crate::feishu::api::{Refusal, success};
 const BY_HAND: &str = "im:message im:message.p2p_msg:readonly im:message.group_at_msg:readonly im:resource \
     im:message.reactions:write_only im:message.urgent application:application:self_manage docx:document:readonly \
     wiki:node:read space:folder:create space:document:retrieve docs:permission.member:create task:tasklist:write \
-    task:tasklist:read task:task:read task:task:write offline_access";
+    task:tasklist:read task:task:read task:task:write docx:document:create docx:document:write_only \
+    docx:document.block:convert docs:document.media:upload drive:file:upload drive:drive.metadata:readonly \
+    space:document:delete calendar:calendar:read calendar:calendar.event:read calendar:calendar.event:create \
+    calendar:calendar.event:update calendar:calendar.event:delete calendar:calendar.event:reply \
+    calendar:calendar.free_busy:read contact:user:search contact:contact.base:readonly contact:user.base:readonly \
+    contact:user.department:readonly contact:user.employee:readonly contact:department.base:readonly \
+    contact:department.organize:readonly offline_access";
+
+const EVENTS_BY_HAND: [&str; 3] =
+    ["im.message.receive_v1", "task.task.update_user_access_v2", "calendar.calendar.event.changed_v4"];
 
 impl Account {
     /// Those that the app has asked for. `identity` is `tenant` or `user`.
-    fn scopes(&self, identity: &str) -> Vec<&str> {
+    pub(super) fn scopes(&self, identity: &str) -> Vec<&str> {
         match &self.addons {
             None => BY_HAND.split(' ').collect(),
             Some(addons) if identity == "user" => addons.scopes.user.iter().map(String::as_str).collect(),
@@ -61,7 +70,7 @@ pub async fn describe(
     if !switches.hide_subscriptions {
         let (mut events, mut callbacks) = match &account.addons {
             Some(addons) => (addons.events.items.tenant.clone(), addons.callbacks.items.clone()),
-            None => (vec!["im.message.receive_v1".into()], vec!["card.action.trigger".into()]),
+            None => (EVENTS_BY_HAND.map(String::from).into(), vec!["card.action.trigger".into()]),
         };
         events.retain(|_| !switches.no_message_event);
         callbacks.retain(|_| !switches.no_card_callback);

@@ -1,5 +1,6 @@
 //! Users' logins: consent, refreshing, and who a token stands for.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use axum::Json;
@@ -19,7 +20,6 @@ use crate::feishu::{APP_ID, APP_SECRET, OWNER, Tenant, fresh_id};
 use crate::http::{Input, header};
 
 const ACCESS_SECONDS: i64 = 7200;
-const REFRESH_SECONDS: i64 = 7 * 24 * 3600;
 const OFFLINE: &str = "offline_access";
 
 #[derive(Default)]
@@ -38,6 +38,10 @@ pub struct Login {
 }
 
 impl Logins {
+    pub fn consented(&self, token: &str, scope: &str) -> bool {
+        self.issued.iter().any(|login| login.access_token == token && login.scope.split(' ').any(|name| name == scope))
+    }
+
     pub fn user_of(&self, token: &str, now_ms: i64) -> Option<String> {
         let login = self.issued.iter().find(|login| login.access_token == token)?;
         (now_ms < login.issued_ms + ACCESS_SECONDS * 1000).then(|| login.user.clone())
@@ -50,7 +54,7 @@ impl Tenant {
         let refresh_token = scope.split(' ').any(|name| name == OFFLINE).then(|| fresh_id("ur-"));
         let reply = json!({
             "code": 0, "token_type": "Bearer", "scope": scope, "access_token": access_token, "expires_in": ACCESS_SECONDS,
-            "refresh_token": refresh_token, "refresh_token_expires_in": REFRESH_SECONDS,
+            "refresh_token": refresh_token, "refresh_token_expires_in": self.account.switches.refresh_seconds(),
         });
         self.account.logins.issued.push(Login {
             user,
@@ -68,7 +72,7 @@ impl Tenant {
         self.account.switches.refresh.pop_front().map_or(Ok(()), |code| Err(refusal(code)))?;
         let mut logins = self.account.logins.issued.iter_mut();
         let login = logins.find(|login| login.refresh_token.as_deref() == Some(token)).ok_or(refusal(20026))?;
-        if now >= login.issued_ms + REFRESH_SECONDS * 1000 {
+        if now >= login.issued_ms + self.account.switches.refresh_seconds() * 1000 {
             return Err(refusal(20037));
         }
         if std::mem::replace(&mut login.refreshed, true) {
@@ -131,7 +135,10 @@ pub struct Wanted {
     user: Option<String>,
 }
 
-/// A login without the flow.
+/// A login without the flow, with every scope that the app has for users.
 pub async fn hand_out(State(feishu): State<Feishu>, Input(wanted): Input<Wanted>) -> Json<Value> {
-    feishu.lock().issue_login(wanted.user.unwrap_or(OWNER.into()), OFFLINE.into())
+    let mut tenant = feishu.lock();
+    let scopes = BTreeSet::from_iter(tenant.account.scopes("user").into_iter().chain([OFFLINE]));
+    let scope = Vec::from_iter(scopes).join(" ");
+    tenant.issue_login(wanted.user.unwrap_or(OWNER.into()), scope)
 }

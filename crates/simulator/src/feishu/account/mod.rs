@@ -29,6 +29,14 @@ impl Account {
     pub fn user_of(&self, token: &str, now_ms: i64) -> Option<String> {
         self.logins.user_of(token, now_ms)
     }
+
+    /// A user's token has a scope if the app has it and the user consented to it.
+    pub fn grants(&self, token: &str, scope: &str) -> bool {
+        match token.starts_with("t-") {
+            true => self.has("tenant", scope),
+            false => self.has("user", scope) && self.logins.consented(token, scope),
+        }
+    }
 }
 
 /// Open Platform and account calls, which are recorded like any other, and then the controls under `/sim`.
@@ -36,9 +44,7 @@ pub fn routes(feishu: &Feishu) -> (Router<Feishu>, Router<Feishu>) {
     let calls = Router::new()
         .route("/open-apis/application/v6/scopes", get(app::scopes))
         .route("/open-apis/application/v6/applications/{id}", get(app::describe))
-        .route("/open-apis/drive/v1/files", get(places::list_files))
         .route("/open-apis/drive/v1/files/create_folder", post(places::create_folder))
-        .route("/open-apis/drive/v1/permissions/{token}/members", post(places::share_folder))
         .route("/open-apis/task/v2/tasklists", get(places::list_task_lists).post(places::create_task_list))
         .route("/open-apis/task/v2/tasklists/{guid}/add_members", post(places::share_task_list))
         .route_layer(middleware::from_fn_with_state(feishu.clone(), auth::require_tenant_token))
@@ -51,7 +57,8 @@ pub fn routes(feishu: &Feishu) -> (Router<Feishu>, Router<Feishu>) {
         .route("/sim/feishu/account", get(report))
         .route("/sim/feishu/account/faults", post(switches::set))
         .route("/sim/feishu/account/open", post(device::open))
-        .route("/sim/feishu/account/token", post(login::hand_out));
+        .route("/sim/feishu/account/token", post(login::hand_out))
+        .route("/sim/feishu/account/places", post(places::hand_out));
     (calls, controls)
 }
 

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::device::{Fields, field};
-use super::{Feishu, switches};
+use super::{Account, Feishu, switches};
 use crate::feishu::api::{Refusal, success};
-use crate::feishu::{Tenant, fresh_id};
+use crate::feishu::{BOT, BOT_NAME, OWNER, Tenant, fresh_id};
 use crate::http::HangUp;
 
 type Reply = Result<Response, Refusal>;
@@ -28,6 +28,32 @@ pub struct Place {
     name: String,
     members: Vec<String>,
     made_ms: i64,
+    /// The folder that holds a folder. Empty at the root.
+    parent: String,
+}
+
+impl Place {
+    fn new(kind: Kind, name: &str, made_ms: i64) -> Self {
+        Self { kind, id: fresh_id(""), name: name.into(), members: Vec::new(), made_ms, parent: String::new() }
+    }
+}
+
+impl Account {
+    /// None if there is no such folder.
+    pub fn folder_admits(&self, token: &str, who: &str) -> Option<bool> {
+        self.admits(Kind::Folder, token, who)
+    }
+
+    /// None if there is no such list.
+    pub fn task_list_admits(&self, guid: &str, who: &str) -> Option<bool> {
+        self.admits(Kind::TaskList, guid, who)
+    }
+
+    fn admits(&self, kind: Kind, id: &str, who: &str) -> Option<bool> {
+        let place = self.places.iter().find(|place| place.kind == kind && place.id == id)?;
+        let inherited = self.admits(kind, &place.parent, who) == Some(true);
+        Some(who == BOT || inherited || place.members.iter().any(|member| member == who))
+    }
 }
 
 impl Kind {
@@ -37,20 +63,38 @@ impl Kind {
 }
 
 impl Tenant {
-    fn make_place(&mut self, kind: Kind, name: &Value, reply: impl Fn(&str) -> Value) -> Reply {
-        let name = name.as_str().filter(|name| !name.is_empty()).ok_or(kind.bad_parameter())?.into();
-        let place = Place { kind, id: fresh_id(""), name, members: Vec::new(), made_ms: self.now_ms() };
+    fn make_place(&mut self, kind: Kind, parent: &str, name: &Value, reply: impl Fn(&str) -> Value) -> Reply {
+        let name = name.as_str().filter(|name| !name.is_empty()).ok_or(kind.bad_parameter())?;
+        let place = Place { parent: parent.into(), ..Place::new(kind, name, self.now_ms()) };
         let reply = success(reply(&place.id));
         self.account.places.push(place);
         Ok(if switches::spend(&mut self.account.switches.lose_creations) { HangUp.into_response() } else { reply })
     }
 
+    /// What was made after this is in no listing yet.
+    pub(in crate::feishu) fn listed_before(&self) -> i64 {
+        self.now_ms() - self.account.switches.listing_lag_ms
+    }
+
+    /// As entries of a listing, each with its place in it. The root is the bot's.
+    pub(in crate::feishu) fn folders_in(&self, parent: &str, who: &str) -> Vec<(usize, Value)> {
+        let here = |place: &&Place| place.parent == parent && (who == BOT || !parent.is_empty());
+        let entry = |place: &Place| json!({ "token": place.id, "name": place.name, "type": "folder" });
+        self.listed_places(Kind::Folder).filter(here).map(entry).enumerate().collect()
+    }
+
+    pub(in crate::feishu) fn share_folder(&mut self, token: &str, member: &str) -> Result<(), Refusal> {
+        self.share_place(Kind::Folder, token, Some(member)).map(drop)
+    }
+
+    fn listed_places(&self, kind: Kind) -> impl Iterator<Item = &Place> {
+        self.account.places.iter().filter(move |place| place.kind == kind && place.made_ms <= self.listed_before())
+    }
+
     /// The page's place, and the next page's token.
     fn page_of_places(&self, kind: Kind, query: &Fields) -> (Option<&Place>, Option<String>) {
-        let listed_before = self.now_ms() - self.account.switches.listing_lag_ms;
         let start: usize = field(query, "page_token").parse().unwrap_or(0);
-        let listed = self.account.places.iter().filter(|place| place.kind == kind && place.made_ms <= listed_before);
-        let mut rest = listed.skip(start);
+        let mut rest = self.listed_places(kind).skip(start);
         (rest.next(), rest.next().map(|_| (start + 1).to_string()))
     }
 
@@ -63,32 +107,23 @@ impl Tenant {
     }
 }
 
-pub async fn list_files(State(feishu): State<Feishu>, Query(query): Query<Fields>) -> Reply {
-    let tenant = feishu.lock();
-    tenant.account.require("space:document:retrieve")?;
-    let (place, next) = tenant.page_of_places(Kind::Folder, &query);
-    let files = Vec::from_iter(place.map(|place| json!({ "token": place.id, "name": place.name, "type": "folder" })));
-    Ok(success(json!({ "files": files, "has_more": next.is_some(), "next_page_token": next })))
+/// A folder and a task list that the owner shares, without the calls that make them.
+pub async fn hand_out(State(feishu): State<Feishu>) -> Json<Value> {
+    let mut tenant = feishu.lock();
+    let [folder, list] = [Kind::Folder, Kind::TaskList].map(|kind| {
+        let place = Place { members: vec![OWNER.into()], ..Place::new(kind, BOT_NAME, tenant.now_ms()) };
+        let id = place.id.clone();
+        tenant.account.places.push(place);
+        id
+    });
+    Json(json!({ "folder_token": folder, "tasklist_guid": list }))
 }
 
 pub async fn create_folder(State(feishu): State<Feishu>, Json(body): Json<Value>) -> Reply {
     let mut tenant = feishu.lock();
     tenant.account.require("space:folder:create")?;
-    body["folder_token"].as_str().ok_or(Kind::Folder.bad_parameter())?;
-    tenant.make_place(Kind::Folder, &body["name"], |id| json!({ "token": id }))
-}
-
-pub async fn share_folder(
-    State(feishu): State<Feishu>,
-    Path(token): Path<String>,
-    Query(query): Query<Fields>,
-    Json(body): Json<Value>,
-) -> Reply {
-    let mut tenant = feishu.lock();
-    tenant.account.require("docs:permission.member:create")?;
-    let perm = matches!(body["perm"].as_str(), Some("view" | "edit" | "full_access"));
-    let well_formed = perm && field(&query, "type") == "folder" && body["member_type"] == "openid";
-    tenant.share_place(Kind::Folder, &token, body["member_id"].as_str().filter(|_| well_formed))
+    let parent = body["folder_token"].as_str().ok_or(Kind::Folder.bad_parameter())?;
+    tenant.make_place(Kind::Folder, parent, &body["name"], |id| json!({ "token": id }))
 }
 
 pub async fn list_task_lists(State(feishu): State<Feishu>, Query(query): Query<Fields>) -> Reply {
@@ -102,7 +137,12 @@ pub async fn list_task_lists(State(feishu): State<Feishu>, Query(query): Query<F
 pub async fn create_task_list(State(feishu): State<Feishu>, Json(body): Json<Value>) -> Reply {
     let mut tenant = feishu.lock();
     tenant.account.require("task:tasklist:write")?;
-    tenant.make_place(Kind::TaskList, &body["name"], |id| json!({ "tasklist": { "guid": id, "name": body["name"] } }))
+    tenant.make_place(
+        Kind::TaskList,
+        "",
+        &body["name"],
+        |id| json!({ "tasklist": { "guid": id, "name": body["name"] } }),
+    )
 }
 
 pub async fn share_task_list(State(feishu): State<Feishu>, Path(guid): Path<String>, Json(body): Json<Value>) -> Reply {

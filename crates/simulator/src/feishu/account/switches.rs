@@ -25,8 +25,15 @@ pub struct Switches {
     pub lose_creations: u32,
     pub listing_lag_ms: i64,
     pub token_delay_ms: u64,
+    pub refresh_days: Option<i64>,
     /// The codes with which the next refreshes fail.
     pub refresh: VecDeque<i64>,
+}
+
+impl Switches {
+    pub fn refresh_seconds(&self) -> i64 {
+        self.refresh_days.unwrap_or(7) * 24 * 3600
+    }
 }
 
 /// Changes the switches named, and answers with all of them.
