@@ -84,10 +84,27 @@ export interface Tell {
   text: string
 }
 
+export interface Question {
+  system: string
+  text: string
+  model: Model | null
+  effort: string | null
+  limit_ms: number
+  max_tokens: number
+}
+
+export interface Completion {
+  text: string
+  cut_short: boolean
+  input_tokens: number
+  output_tokens: number
+}
+
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
   start(request: Start, ended: (outcome: Outcome) => void): Promise<void>
+  ask(question: Question): Promise<Completion>
   stop(session: string): Promise<void>
   tell(session: string, key: string, text: string): Promise<void>
   probe(session: string): Promise<void>

@@ -31,6 +31,7 @@ mod wit {
             "pa24:assistant/feishu.download": async | trappable,
             "pa24:assistant/notices.post": async | trappable,
             "pa24:assistant/notices.show": async | trappable,
+            "pa24:assistant/agents.ask": async | trappable,
             "pa24:assistant/agents.start": async | trappable,
             "pa24:assistant/agents.stop": async | trappable,
             "pa24:assistant/agents.tell": async | trappable,

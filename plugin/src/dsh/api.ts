@@ -119,8 +119,9 @@ export interface Step {
 
 export type Decision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
 
-export interface ModelRequest extends Model {
+export interface ModelRequest extends Route {
   sessionId?: string
+  system?: string
   messages: Message[]
   maxTokens?: number
   signal?: AbortSignal
@@ -130,6 +131,10 @@ export type Chunk =
   | { type: 'block-start'; index: number; blockType: 'text' }
   | { type: 'text-delta'; index: number; text: string }
   | { type: 'block-end'; index: number; block: Block }
+  | {
+      type: 'usage'
+      usage: { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number }
+    }
   | { type: 'finish'; reason: { kind: string; failure?: { message: string } } }
 
 /** A plugin in a preset's composition. A group's `config` is its rows. */
@@ -212,7 +217,7 @@ export interface Context {
   agentDefaultModel: { currentSelection(): Route }
   llm: {
     stream(request: ModelRequest): AsyncIterable<Chunk>
-    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[] }>
+    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[]; reasoning?: { efforts: { id: string }[] } }>
   }
   sessions: { flush(session: Session): Promise<unknown> }
   systemPrompt: {

@@ -1,9 +1,10 @@
 // Serves the server's requests with sessions that the host creates.
 
-import { type Agents, type Outcome, roleOf, type SessionName, type Start } from '../protocol.ts'
+import { type Agents, type Completion, type Outcome, type Question, roleOf, type SessionName, type Start } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
 import { background } from '../trouble.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
+import { ask } from './ask.ts'
 import { cancel, keepPreset, list, load } from './hosting.ts'
 import { attachImages, seesImages } from './images.ts'
 import { modelOf } from './roles.ts'
@@ -51,6 +52,10 @@ export class Sessions implements Agents {
       this.#list(id)
       this.#closeIdleWorkers()
     })
+  }
+
+  ask(question: Question): Promise<Completion> {
+    return ask(this.#ctx, question)
   }
 
   stop(id: string): Promise<void> {

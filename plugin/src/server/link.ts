@@ -10,6 +10,7 @@ import type {
   Outcome,
   ProjectCall,
   ProjectSessions,
+  Question,
   Start,
   Tell,
   Verdict,
@@ -58,6 +59,7 @@ export class Link {
       start: attached((request: Start) =>
         this.#start(request.turn, 'turn_ended', (ended) => agents.start(request, ended)),
       ),
+      ask: attached((question: Question) => agents.ask(question)),
       stop: attached(({ session }: { session: string }) => agents.stop(session)),
       tell: attached(({ session, key, text }: Tell) => agents.tell(session, key, text)),
       probe: attached(({ session }: { session: string }) => agents.probe(session)),

@@ -16,6 +16,8 @@ const LEAD: [(&str, &str); 4] = [
     ("domains", include_str!("lead-3-domains.md")),
     ("safety", include_str!("lead-4-safety.md")),
 ];
+/// The system text of the one request that adds suggestions to a digest.
+pub const SUGGESTIONS: &str = include_str!("suggestions.md");
 const RULES_ORDER: i32 = 910;
 
 pub fn sections(role: Role, effective: &Effective) -> Vec<Section> {

@@ -127,7 +127,7 @@ fn tell(cx: &Context, step: &Step, lang: Lang) -> Result<String> {
     Ok(say!(lang, "- {}：{}", "- {}: {}", cx.show(step.at, lang), parts.join(&say!(lang, "；", "; "))))
 }
 
-fn delivery(cx: &Context, fate: &outbox::Fate, lang: Lang) -> String {
+pub fn delivery(cx: &Context, fate: &outbox::Fate, lang: Lang) -> String {
     let channel = match fate.channel {
         Channel::Webhook => "Webhook ".into(),
         Channel::Desktop => say!(lang, "桌面通知", "the desktop "),

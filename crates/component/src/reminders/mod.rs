@@ -25,7 +25,10 @@ use pa24_time::Schedule;
 
 pub use actions::ACTIONS;
 pub use card::{brought_up_to_date, press};
+pub use explain::delivery;
 pub use fire::fire;
+pub use quiet::Quiet;
+pub use receipts::delivery_warning;
 
 use crate::context::Context;
 use crate::error::{Error, Result};

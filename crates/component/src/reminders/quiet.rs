@@ -30,6 +30,7 @@ impl Quiet {
     /// The timer then looks afresh at all that is held.
     pub fn store(&self, cx: &Context) -> Result<()> {
         context::wake(Lane::Timer, AT_ONCE);
+        context::wake(Lane::Digests, AT_ONCE);
         ledger::execute(
             "WITH hurried AS (UPDATE pa24.occurrence SET ring_at = $2 WHERE state IN ('held', 'missed') AND ring_at > $2)
              INSERT INTO pa24.quiet (value) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET value = $1",
@@ -39,12 +40,17 @@ impl Quiet {
 
     /// Until when a reminder that is due at `at` is held. A time that the owner chose rings, except that
     /// leave also holds what is tied to workdays.
-    pub fn holds(&self, cx: &Context, reminder: &Reminder, at: Timestamp) -> Option<Timestamp> {
+    pub(super) fn holds(&self, cx: &Context, reminder: &Reminder, at: Timestamp) -> Option<Timestamp> {
         let manner = &reminder.manner.0;
         let by_hours = manner.hold.unwrap_or(!manner.on_purpose);
         let by_leave = manner
             .hold
             .unwrap_or(!manner.on_purpose || reminder.schedule.0.follows_workdays() && reminder.schedule.0.repeats());
+        self.hold_end(cx, at, by_hours, by_leave)
+    }
+
+    /// Until when something is held at `at`, if quiet hours or leave apply to it.
+    pub fn hold_end(&self, cx: &Context, at: Timestamp, by_hours: bool, by_leave: bool) -> Option<Timestamp> {
         let leave_end =
             |at: Timestamp| self.leave.filter(|(from, to)| by_leave && (*from..*to).contains(&at)).map(|(_, to)| to);
         let first = leave_end(at).or_else(|| self.hours_end(cx, at).filter(|_| by_hours))?;

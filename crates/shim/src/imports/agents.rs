@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::engine::{Call, Shim, export};
 use crate::socket::Peer;
-use crate::wit::agents::{Host, Manifest, Session};
+use crate::wit::agents::{Completion, Host, Manifest, Question, Session, Unanswered};
 use crate::wit::api::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -94,6 +94,17 @@ impl Host for Call {
 
     async fn sees_images(&mut self, session: String) -> wasmtime::Result<Result<bool, String>> {
         self.ask("sees_images", json!({ "session": session })).await
+    }
+
+    async fn ask(&mut self, question: Question) -> wasmtime::Result<Result<Completion, Unanswered>> {
+        self.before_network()?;
+        let Some(plugin) = self.shim.dsh.plugin() else { return Ok(Err(Unanswered::NoDsh)) };
+        let limit = Duration::from_millis(question.limit_ms.into());
+        Ok(match tokio::time::timeout(limit, plugin.request("ask", json!(question))).await {
+            Ok(Ok(answer)) => serde_json::from_value(answer).map_err(|error| Unanswered::Failed(error.to_string())),
+            Ok(Err(failure)) => Err(Unanswered::Failed(failure.message().into())),
+            Err(_) => Err(Unanswered::TooSlow),
+        })
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

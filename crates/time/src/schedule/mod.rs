@@ -160,6 +160,11 @@ impl Schedule {
     pub fn zone(&self) -> TimeZone {
         self.zone.clone()
     }
+
+    /// A repeat keeps its wall-clock times, and one instant stays that instant.
+    pub fn in_zone(self, zone: &TimeZone) -> Schedule {
+        Schedule { zone: zone.clone(), ..self }
+    }
 }
 
 impl Repeat {
