@@ -5,16 +5,18 @@
 //! use pa24_time::{Context, Workdays, zone};
 //!
 //! let entry = |id, text| Entry { id, text, topic: None, date: None };
-//! let segment = Segment::of(&[entry(1, "下周评审预算方案"), entry(2, "周末去爬山")]);
+//! let entries = [entry(1, "下周评审预算方案"), entry(2, "周末去爬山")];
+//! let sketches = |_| Ok::<_, String>(entries.map(|entry| (entry.id, entry.sketch())).to_vec());
 //!
 //! let (zone, workdays) = (zone("Asia/Shanghai")?, Workdays::builtin());
 //! let context = Context { now: "2027-01-06T10:00:00+08:00".parse()?, zone: &zone, workdays: &workdays };
-//! let hits = Question::new("預算", None).rank(&[segment], &context, 10);
+//! let hits = Question::new("預算", None).rank(&[Segment::of(&entries)], &context, 10, sketches)?;
 //! assert_eq!(hits.iter().map(|hit| hit.id).collect::<Vec<_>>(), [1]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod dates;
+mod likeness;
 mod postings;
 mod question;
 mod rank;

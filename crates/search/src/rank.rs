@@ -1,8 +1,9 @@
-//! Scores the records: BM25, then the time that the question names, then the days of the best hits.
+//! Scores the records: BM25, then the time that the question names, then nearness to the best hits.
 
 use pa24_time::Context;
 
 use crate::dates::Times;
+use crate::likeness::{POOL, lift};
 use crate::postings::{Postings, lists};
 use crate::records::Records;
 use crate::{Hit, Question, Segment};
@@ -17,14 +18,16 @@ const TIME_WORDS: f32 = 0.3;
 const TIME_FACTOR: f32 = 3.0;
 const TIME_SHARE: f32 = 0.15;
 
-/// What belongs together is written within days. A strong hit near one of the best few gains in the same two ways.
+/// What belongs together is written within days. A strong hit near one of the best few gains up to this share of its score.
 const NEIGHBOUR_FACTOR: f32 = 1.0;
-const NEIGHBOUR_SHARE: f32 = 0.15;
 const NEIGHBOUR_DAYS: f32 = 4.0;
 const ANCHORS: usize = 3;
 
 /// A weak hit with less than this share of the best score is left out.
 const FAINTEST: f32 = 0.2;
+
+/// With fewer terms it is a look-up of words, which wants the records that have them and not others like those.
+const SENTENCE_TERMS: usize = 10;
 
 /// A record that is searched.
 #[derive(Clone, Copy)]
@@ -50,8 +53,26 @@ struct Field<'a> {
 }
 
 impl Question<'_> {
-    /// Best first. The segments need only the pages of [`Question::terms`].
-    pub fn rank(&self, segments: &[Segment], context: &Context, limit: usize) -> Vec<Hit> {
+    /// Best first. The segments need only the pages of [`Question::terms`]. `sketches` is called at most once, for the
+    /// [`crate::Entry::sketch`] of each of a few ids.
+    pub fn rank<E>(
+        &self,
+        segments: &[Segment],
+        context: &Context,
+        limit: usize,
+        sketches: impl FnOnce(Vec<i64>) -> Result<Vec<(i64, Vec<u8>)>, E>,
+    ) -> Result<Vec<Hit>, E> {
+        let mut hits = self.hits(segments, context, limit.max(POOL));
+        let pool = hits.len().min(POOL);
+        if self.clues.len() >= SENTENCE_TERMS && pool > 2 {
+            let sketches = sketches(hits[..pool].iter().map(|hit| hit.id).collect())?;
+            lift(&mut hits[..pool], &sketches);
+        }
+        hits.truncate(limit);
+        Ok(hits)
+    }
+
+    fn hits(&self, segments: &[Segment], context: &Context, limit: usize) -> Vec<Hit> {
         let mut field = Field::of(self, segments);
         let earliest = field.candidates.iter().map(|candidate| candidate.day).filter(|day| *day > 0).min();
         let times = earliest.map(|earliest| Times::of(self.text, context, earliest)).unwrap_or_default();
@@ -161,16 +182,15 @@ fn score_time(candidates: &mut [Candidate], times: &Times, only_time: bool) {
 }
 
 fn score_neighbours(candidates: &mut [Candidate], limit: usize) {
-    let leaders = best(candidates, limit.max(ANCHORS));
+    let leaders = best(candidates, limit);
     let (Some(top), Some(last)) = (leaders.first(), leaders.last()) else { return };
-    let out_of_reach = (last.score - NEIGHBOUR_SHARE * top.score) / (1.0 + NEIGHBOUR_FACTOR);
-    for candidate in candidates.iter_mut().filter(|candidate| candidate.score > out_of_reach.max(0.0)) {
+    let out_of_reach = last.score / (1.0 + NEIGHBOUR_FACTOR);
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.score >= out_of_reach && candidate.strong) {
         let pull = |anchor: &Candidate| {
             (anchor.score / top.score).powi(2) / (1.0 + anchor.day.abs_diff(candidate.day) as f32 / NEIGHBOUR_DAYS)
         };
-        let gain =
-            if candidate.strong { NEIGHBOUR_FACTOR * candidate.score + NEIGHBOUR_SHARE * top.score } else { 0.0 };
-        candidate.score += gain * leaders.iter().take(ANCHORS).map(pull).fold(0.0, |a, b| if b > a { b } else { a });
+        candidate.score *=
+            1.0 + NEIGHBOUR_FACTOR * leaders.iter().take(ANCHORS).map(pull).fold(0.0, |a, b| if b > a { b } else { a });
     }
 }
 

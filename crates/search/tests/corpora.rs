@@ -22,12 +22,15 @@ fn check(set: &str, least: f64) {
         // A few notes have a clock time for a date.
         date: note["date"].as_str().and_then(|date| date.parse().ok()),
     });
-    let segments = [Segment::of(&entries.collect::<Vec<_>>())];
+    let entries: Vec<Entry> = entries.collect();
+    let segments = [Segment::of(&entries)];
+    let sketches = |ids: Vec<i64>| Ok::<_, ()>(ids.into_iter().map(|id| (id, entries[id as usize].sketch())).collect());
     let (zone, workdays) = (zone("Asia/Shanghai").unwrap(), Workdays::builtin());
     let context = Context { now: "2027-01-06T10:20:00+08:00".parse().unwrap(), zone: &zone, workdays: &workdays };
     let recall = |query: &Value| {
-        let hits =
-            Question::new(query["query"].as_str().unwrap(), query["group"].as_str()).rank(&segments, &context, 10);
+        let hits = Question::new(query["query"].as_str().unwrap(), query["group"].as_str())
+            .rank(&segments, &context, 10, sketches)
+            .unwrap();
         let relevant = query["relevant"].as_array().unwrap();
         hits.iter().filter(|hit| relevant.contains(&notes[hit.id as usize]["id"])).count() as f64
             / relevant.len() as f64

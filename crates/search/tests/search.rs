@@ -12,14 +12,16 @@ fn entries<'a>(texts: &[&'a str]) -> Vec<Entry<'a>> {
     (1..).zip(texts).map(entry).collect()
 }
 
-fn rank(segments: &[Segment], question: &Question) -> Vec<Hit> {
+fn rank(segments: &[Segment], shelf: &[Entry], question: &Question) -> Vec<Hit> {
     let (zone, workdays) = (zone("Asia/Shanghai").unwrap(), Workdays::builtin());
     let context = Context { now: "2027-01-06T10:20:00+08:00".parse().unwrap(), zone: &zone, workdays: &workdays };
-    question.rank(segments, &context, 10)
+    let sketches = |_| Ok::<_, ()>(shelf.iter().map(|entry| (entry.id, entry.sketch())).collect());
+    question.rank(segments, &context, 10, sketches).unwrap()
 }
 
 fn hits(texts: &[&str], question: &str) -> Vec<Hit> {
-    rank(&[Segment::of(&entries(texts))], &Question::new(question, None))
+    let shelf = entries(texts);
+    rank(&[Segment::of(&shelf)], &shelf, &Question::new(question, None))
 }
 
 fn strong(texts: &[&str], question: &str) -> Vec<i64> {
@@ -105,11 +107,19 @@ fn the_time_in_a_question_chooses_among_matches() {
 }
 
 #[test]
+fn a_sentence_also_finds_what_is_like_its_best_hit() {
+    let shelf = ["续约谈判定在本帮菜馆，郑凯经理", "续约材料：本帮菜馆，郑凯经理", "续约提醒：健身房会员"];
+    assert_eq!(strong(&shelf, "续约"), [3, 2, 1]);
+    assert_eq!(strong(&shelf, "续约谈判最后定在何处"), [1, 2, 3]);
+}
+
+#[test]
 fn a_topic_bounds_the_search() {
     let mut shelf = entries(&["预算", "预算", "预算", "工作"]);
     (shelf[0].topic, shelf[1].topic) = (Some("Work"), Some("家"));
     let segments = [Segment::of(&shelf)];
-    let found = |topic| rank(&segments, &Question::new("预算", topic)).iter().map(|hit| hit.id).collect::<Vec<_>>();
+    let found =
+        |topic| rank(&segments, &shelf, &Question::new("预算", topic)).iter().map(|hit| hit.id).collect::<Vec<_>>();
     assert_eq!((found(Some(" work")), found(Some("别的")), found(None).len()), (vec![1], vec![], 3));
 }
 
@@ -155,7 +165,7 @@ fn merging_striking_and_paging_change_no_answer() {
 
         let question = Question::new(gone.text, gone.topic);
         let read: Vec<Segment> = parts.iter().map(|each| part(&strike(each).unwrap(), &question.terms())).collect();
-        assert_eq!(rank(&read, &question), rank(&[Segment::of(&all)], &question));
+        assert_eq!(rank(&read, &all, &question), rank(&[Segment::of(&all)], &all, &question));
     }
 }
 

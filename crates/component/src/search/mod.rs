@@ -4,6 +4,7 @@
 //! and lock no record's row after either.
 
 mod segments;
+mod sketches;
 
 pub use pa24_search::{Entry, Hit};
 use pa24_search::{Question, Segment};
@@ -35,7 +36,8 @@ pub struct Query<'a> {
 /// Best first.
 pub fn find(cx: &Context, shelf: Shelf, query: &Query) -> Result<Vec<Hit>> {
     let question = Question::new(query.text, query.topic);
-    Ok(question.rank(&segments::read(shelf, &question.terms())?, &cx.reading(cx.now, &cx.zone), query.limit))
+    let segments = segments::read(shelf, &question.terms())?;
+    question.rank(&segments, &cx.reading(cx.now, &cx.zone), query.limit, |ids| sketches::read(shelf, ids))
 }
 
 /// The `length` characters of a hit's text that best show why it was found.
@@ -43,10 +45,11 @@ pub fn snippet(text: &str, query: &str, length: usize) -> String {
     Question::new(query, None).snippet(text, length)
 }
 
-/// To change a record that is on the shelf, `remove` it first.
+/// An id that is on the shelf already is an error: to change a record, `remove` it first.
 pub fn add(shelf: Shelf, mut entries: &[Entry]) -> Result<()> {
     while !entries.is_empty() {
         let count = within(entries.iter().map(|entry| entry.text.len()).take(Segment::MOST_ENTRIES), BATCH_BYTES);
+        sketches::add(shelf, &entries[..count])?;
         segments::add(shelf, Segment::of(&entries[..count]))?;
         entries = &entries[count..];
     }
@@ -63,7 +66,7 @@ pub fn remove(shelf: Shelf, entry: &Entry) -> Result<()> {
             stored.strike(&[entry.id], None)?;
         }
     }
-    Ok(())
+    sketches::remove(shelf, vec![entry.id])
 }
 
 /// Indexes again some records whose terms an earlier release made, and says whether there were any. The shelf's lane
@@ -73,6 +76,7 @@ pub fn refresh(shelf: Shelf, add_again: impl FnOnce(Vec<i64>) -> Result<()>) -> 
     let count = within(stored.segment.held().map(|(_, terms)| terms as usize), REFRESH_TERMS);
     let ids: Vec<i64> = stored.segment.held().map(|(id, _)| id).take(count).collect();
     stored.strike(&ids, None)?;
+    sketches::remove(shelf, ids.clone())?;
     add_again(ids).map(|()| true)
 }
 

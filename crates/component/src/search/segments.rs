@@ -49,7 +49,7 @@ pub fn add(shelf: Shelf, new: Segment) -> Result<()> {
         &[&shelf, &VERSION, &size, &(shift as i32), &Bytes(segment.records), &numbers, &pages],
     )?;
     if may_merge && numbers.len() >= PAGES_TO_ANALYZE {
-        ledger::execute("ANALYZE (SKIP_LOCKED) pa24.search_segment, pa24.search_page", &[])?;
+        ledger::execute("ANALYZE (SKIP_LOCKED) pa24.search_segment, pa24.search_page, pa24.search_sketch", &[])?;
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ const CUES: &str = "年|月|周|天|日|号|节|季|旬|星期|礼拜|昨|今|�
 /// Words that can stand between the start of a mention and its cue.
 const LEADS: &str = "零|一|二|两|三|四|五|六|七|八|九|十|半|个|第|上|下|这|本|前|后|去|明|大|最|近|过|未|来|从|自|每|\
     春|夏|秋|冬|农|历|正|腊|劳|动|\
-    every|a|the|of|-|last|past|previous|this|next|early|mid|middle|late|beginning|start|end|since|before|after|between|\
+    every|a|the|of|st|nd|rd|th|-|last|past|previous|this|next|early|mid|middle|late|beginning|start|end|since|before|after|between|\
     from|half|first|second|third|fourth|one|two|three|four|five|six|seven|eight|nine|ten|chinese|lunar|new|national";
 
 /// A phrase that names days.
@@ -53,8 +53,9 @@ pub fn mentions(text: &str, context: &Context, earliest: Date) -> Vec<Mention> {
         cursor.at = (cursor.at..cue).rev().take_while(leads).last().unwrap_or(cue);
         while cursor.at <= cue {
             let start = cursor.at;
-            let pieces = parts::read(&mut cursor);
+            let mut pieces = parts::read(&mut cursor);
             cursor.at = cursor.at.max(start + 1);
+            settle_days(&mut pieces, &tokens);
             // 每周五 names no Friday.
             let repeats = pieces.first().is_some_and(|piece| matches!(piece.parts[..], [Part::Every(_)]));
             let mut rest = pieces.get(if repeats { 2.. } else { 0.. }).unwrap_or_default();
@@ -80,13 +81,34 @@ fn is_cue(cursor: Cursor) -> bool {
     }
 }
 
+/// Takes the day from 4月一共 and "in March, two trips", and gives the month to the second day of 5月1日和2日.
+fn settle_days(pieces: &mut [Piece], tokens: &[Token]) {
+    let (mut month, mut listed) = (None, false);
+    for piece in pieces {
+        let own = &tokens[piece.start..piece.end];
+        let counts = own.iter().any(|token| token.text == ",")
+            || matches!(own[own.len() - 1].text.as_str(), "一" | "二" | "两" | "三" | "四" | "五");
+        match piece.parts[..] {
+            [Part::Month(_), Part::Day(_)] if counts => piece.parts.truncate(1),
+            [Part::Month(named), Part::Day(_)] => month = Some(Part::Month(named)),
+            [Part::Day(_)] if listed => piece.parts.extend(month.clone()),
+            _ => {}
+        }
+        listed = piece.parts == [Part::And];
+    }
+}
+
 fn mention(pieces: &[Piece], tokens: &[Token], context: &Context, earliest: Date) -> Option<Mention> {
     let parts = flatten(pieces, true);
     let has = |kind: fn(&Part) -> bool| parts.iter().any(kind);
     let chosen = has(|part| matches!(part, Part::Which(_)));
-    // 6月28日这三天 and "a weekend in June" are no narrower than their date or month.
+    // What follows the date or month of 6月28日这三天, 3月中下旬 and "5 March, 10 guests" does not narrow it.
+    let thirds =
+        parts.iter().filter(|part| matches!(part, Part::Section(Section::Third(_) | Section::Edge(_)))).count();
+    let ranged = parts.contains(&Part::To) || parts.contains(&Part::And);
     let loose = has(|part| matches!(part, Part::Month(_)))
-        && has(|part| matches!(part, Part::Stretch(_) | Part::Section(Section::Weekend)));
+        && (has(|part| matches!(part, Part::Stretch(_) | Part::Shift(_) | Part::Section(Section::Weekend)))
+            || !ranged && (thirds > 1 || has(|part| matches!(part, Part::Number(_, ..4)))));
     if loose || dangles(pieces, &parts, tokens) || !chosen && !pieces.iter().any(|piece| names_days(piece, tokens)) {
         return None;
     }
@@ -133,7 +155,7 @@ fn names_days(piece: &Piece, tokens: &[Token]) -> bool {
         }
         [Part::Month(_) | Part::Year(_) | Part::Festival(_) | Part::Either(..)]
         | [Part::Section(Section::Season(_) | Section::Quarter(_) | Section::Weekend)] => true,
-        [Part::Number(1990..=2100, 4)] => before.follows("in|of|during|since|from|before|after"),
+        [Part::Number(1990..=2100, 4)] => before.follows("in|of|during|since|from|before|after|early|mid|late"),
         [Part::Offset(length) | Part::Shift(length) | Part::Stretch(length)] => length.is_negative(),
         _ => {
             let dated = |part: &Part| {

@@ -24,3 +24,12 @@ CREATE TABLE pa24.search_page (
 -- The bytes do not compress, and samples of them would outlive a removal.
 ALTER TABLE pa24.search_segment ALTER records SET STORAGE EXTERNAL, ALTER records SET STATISTICS 0;
 ALTER TABLE pa24.search_page ALTER terms SET STORAGE EXTERNAL, ALTER terms SET STATISTICS 0, ALTER key SET STATISTICS 1;
+
+-- What a record is compared with other hits by.
+CREATE TABLE pa24.search_sketch (
+    shelf text NOT NULL,
+    record bigint NOT NULL,
+    terms bytea NOT NULL,
+    PRIMARY KEY (shelf, record)
+);
+ALTER TABLE pa24.search_sketch ALTER terms SET STATISTICS 0, ALTER shelf SET STATISTICS 1, ALTER record SET STATISTICS 1;
