@@ -1,5 +1,7 @@
 //! Statutory workdays, with the weekends that are worked in exchange for a holiday (调休).
 
+use std::sync::LazyLock;
+
 use jiff::civil::Date;
 
 use super::workday_file::{self, Row};
@@ -7,26 +9,23 @@ use super::{days_between, festivals, walk, weekday};
 use crate::Error;
 
 /// The days that differ from Monday to Friday, for the years that have a table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Workdays {
+#[derive(Clone, Debug)]
+pub struct Workdays(Option<Table>);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Table {
     /// Sorted by date. Where rows share a date, the first wins.
     rows: Vec<Row>,
     years: Vec<i16>,
 }
 
-impl Workdays {
-    /// Mainland China's table, 2024 to 2027.
-    pub fn builtin() -> Workdays {
-        let empty = Workdays { rows: Vec::new(), years: Vec::new() };
-        empty.replace(include_str!("../../data/workdays.txt")).expect("the built-in table is valid")
-    }
+/// Read when first asked about a day, which most phrases never do.
+static BUILTIN: LazyLock<Table> = LazyLock::new(|| {
+    Table::default().replace(include_str!("../../data/workdays.txt")).expect("the built-in table is valid")
+});
 
-    /// The built-in table, with each year that the user's file lists replaced by the file's.
-    pub fn with(user_file_text: &str) -> Result<Workdays, Error> {
-        Workdays::builtin().replace(user_file_text)
-    }
-
-    fn replace(self, text: &str) -> Result<Workdays, Error> {
+impl Table {
+    fn replace(self, text: &str) -> Result<Table, Error> {
         let mut rows = workday_file::parse(text)?;
         // A New Year holiday can start in late December; those days alone are no table for the old year.
         let own = rows.iter().filter(|row| (row.date.month(), row.date.day()) < (12, 26));
@@ -36,7 +35,29 @@ impl Workdays {
         rows.sort_by_key(|row| row.date);
         rows.dedup_by_key(|row| row.date);
         years.extend(self.years);
-        Ok(Workdays { rows, years })
+        Ok(Table { rows, years })
+    }
+}
+
+impl PartialEq for Workdays {
+    fn eq(&self, other: &Workdays) -> bool {
+        self.table() == other.table()
+    }
+}
+
+impl Workdays {
+    /// Mainland China's table, 2024 to 2027.
+    pub fn builtin() -> Workdays {
+        Workdays(None)
+    }
+
+    /// The built-in table, with each year that the user's file lists replaced by the file's.
+    pub fn with(user_file_text: &str) -> Result<Workdays, Error> {
+        Ok(Workdays(Some(BUILTIN.clone().replace(user_file_text)?)))
+    }
+
+    fn table(&self) -> &Table {
+        self.0.as_ref().unwrap_or_else(|| &BUILTIN)
     }
 
     /// In a year with no table this is Monday to Friday, which is a guess.
@@ -46,11 +67,12 @@ impl Workdays {
 
     /// Whether the year has a table.
     pub fn knows(&self, year: i16) -> bool {
-        self.years.contains(&year)
+        self.table().years.contains(&year)
     }
 
     fn listed(&self, date: Date) -> Option<bool> {
-        self.rows.binary_search_by_key(&date, |row| row.date).ok().map(|index| self.rows[index].work)
+        let rows = &self.table().rows;
+        rows.binary_search_by_key(&date, |row| row.date).ok().map(|index| rows[index].work)
     }
 
     /// Whether the day belongs to a public holiday, as opposed to a plain weekend.
@@ -70,7 +92,7 @@ impl Workdays {
     /// How many workdays come before `date`, counted from a fixed Monday. The cost does not grow with the date.
     pub(crate) fn index(&self, date: Date) -> i64 {
         let days = days_between(jiff::civil::date(2001, 1, 1), date);
-        let earlier = self.rows.iter().take_while(|row| row.date < date);
+        let earlier = self.table().rows.iter().take_while(|row| row.date < date);
         let exchanged: i64 = earlier.map(|row| i64::from(row.work) - i64::from(weekday(row.date) <= 5)).sum();
         days.div_euclid(7) * 5 + days.rem_euclid(7).min(5) + exchanged
     }
