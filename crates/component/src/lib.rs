@@ -24,6 +24,7 @@ mod settings;
 mod text;
 mod timing;
 mod tools;
+mod undo;
 
 // The capabilities.
 mod calendar;

@@ -117,6 +117,6 @@ impl Action for MarkRead {
             &[&self.id, &call.cx.now],
         )?;
         let receipt = say!(call.lang(""), "已将 {marked} 条通知标为已读。", "Marked as read: {marked}.");
-        Ok(Reply::receipt(receipt, json!({ "marked": marked, "unread": unread()? })))
+        Ok(Reply::receipt(receipt, json!({ "marked": marked, "unread": unread()? })).apart_from_undo())
     }
 }

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 use crate::cards;
 use crate::context::Context;
 use crate::error::{Error, Result, refuse};
+use crate::focus::Entry;
 use crate::ledger::{self, Id, Json, record};
 use crate::outbox::feishu::Message;
 use crate::roles::{FEISHU_SESSION, Role};
 use crate::sessions::{Turn, briefing};
 use crate::text::{Lang, say};
-use crate::tools::{self, Call, Kind, Reply, actions};
+use crate::tools::{self, Call, Kind, Origin, Reply, actions};
 use crate::wit::feishu::Press;
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -31,6 +32,8 @@ record! {
         preview: String,
         state: String,
         created_at: Timestamp,
+        asked_at: Timestamp,
+        lang: Option<Lang>,
     }
 }
 
@@ -64,8 +67,9 @@ pub fn propose(call: &Call, tool: &str, arguments: &str, kind: Kind, tried: &Rep
         );
     }
     let id: ProposalId = ledger::one(
-        "INSERT INTO pa24.proposal (turn, tool, arguments, effect, preview, created_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-        &[&turn, &tool, &arguments, &Json(effect), &preview, &cx.now],
+        "INSERT INTO pa24.proposal (turn, tool, arguments, effect, preview, created_at, asked_at, lang)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+        &[&turn, &tool, &arguments, &Json(effect), &preview, &cx.now, &call.asked_at, &call.owners_lang()],
     )?;
     let lang = call.lang(&preview);
     let question = match tried.preview {
@@ -91,16 +95,17 @@ pub fn propose(call: &Call, tool: &str, arguments: &str, kind: Kind, tried: &Rep
         );
         Message { card, ..Message::new(None, &text, lang) }.enqueue(cx)?;
     }
-    if !call.target().is_chat() {
-        let how = say!(
-            lang,
-            "{question}\n在 dsh 的 24私助 会话里说“确认 {id}”，再在对话框里同意。",
-            "{question}\nSay “confirm {id}” in a 24私助 session in dsh, and approve it in the dialog."
-        );
-        call.target().send(cx, &how, lang)?;
+    let at_the_desk = say!(
+        lang,
+        "{question}\n在 dsh 的 24私助 会话里说“确认 {id}”，再在对话框里同意。",
+        "{question}\nSay “confirm {id}” in a 24私助 session in dsh, and approve it in the dialog."
+    );
+    if call.entry().is_none() {
+        call.target().send(cx, &at_the_desk, lang)?;
     }
     let note = "Not done. The owner was asked to confirm it. Do not repeat the call.";
-    Ok(Reply::data(json!({ "status": "proposed", "proposal": id, "preview": preview, "note": note })))
+    let output = json!({ "status": "proposed", "proposal": id, "preview": preview, "note": note });
+    Ok(Reply { receipt: (call.entry() == Some(Entry::Terminal)).then_some(at_the_desk), ..Reply::data(output) })
 }
 
 /// The answer that opens dsh's dialog, and stands if the owner does not approve there.
@@ -137,7 +142,7 @@ fn review(call: &Call, id: ProposalId) -> Result<Reply> {
     {
         return Ok(unconfirmed(preview));
     }
-    match decide(call.cx, id, true)? {
+    match decide(call.cx, id, true, None)? {
         (true, receipt) => Ok(Reply::data(json!({ "id": id, "status": "confirmed", "receipt": receipt }))),
         (false, cause) => ledger::commit().and(Err(Error::Refused(cause))),
     }
@@ -149,25 +154,24 @@ pub fn typed(cx: &Context, line: &str) -> Result<Option<String>> {
     let answers =
         [("确认", true), ("確認", true), ("confirm", true), ("拒绝", false), ("拒絕", false), ("reject", false)];
     let answer = answers.iter().find_map(|(word, confirm)| Some((Id::typed(line.strip_prefix(word)?)?, *confirm)));
-    answer.map(|(id, confirm)| decide(cx, id, confirm).map(|(_, outcome)| outcome)).transpose()
+    answer.map(|(id, confirm)| decide(cx, id, confirm, Some(Entry::Feishu)).map(|(_, outcome)| outcome)).transpose()
 }
 
 /// The owner's press. None if the button is not a proposal's.
 pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     let Ok(Button { proposal, confirm }) = serde_json::from_str(&press.value) else { return Ok(None) };
-    let (done, outcome) = decide(cx, proposal, confirm)?;
+    let (done, outcome) = decide(cx, proposal, confirm, Some(Entry::Feishu))?;
     Ok(Some(cards::answer(if done { "success" } else { "warning" }, &outcome, cards::saying(&outcome))))
 }
 
 /// Whether it was carried out now, and the outcome in words. Call it with nothing uncommitted.
-fn decide(cx: &Context, id: ProposalId, confirm: bool) -> Result<(bool, String)> {
-    let sql =
-        "SELECT turn, tool, arguments, effect, preview, state, created_at FROM pa24.proposal WHERE id = $1 FOR UPDATE";
+fn decide(cx: &Context, id: ProposalId, confirm: bool, entry: Option<Entry>) -> Result<(bool, String)> {
+    let sql = "SELECT turn, tool, arguments, effect, preview, state, created_at, asked_at, lang FROM pa24.proposal WHERE id = $1 FOR UPDATE";
     let Some(proposal) = ledger::find::<Proposal>(sql, &[&id])? else {
         return Ok((false, say!(cx.language(""), "没有 {id}。", "There is no {id}.")));
     };
-    let (turn, preview) = (proposal.turn.map(Turn::get).transpose()?, &proposal.preview);
-    let lang = turn.as_ref().map_or_else(|| cx.language(preview), |turn| turn.lang);
+    let preview = &proposal.preview;
+    let lang = proposal.lang.unwrap_or_else(|| cx.language(preview));
     let (state, outcome) = match proposal.state.as_str() {
         "confirmed" => {
             return Ok((
@@ -184,7 +188,7 @@ fn decide(cx: &Context, id: ProposalId, confirm: bool) -> Result<(bool, String)>
             say!(lang, "{id} 已超过 24 小时，没有执行。", "{id} is over 24 hours old, so it was not carried out."),
         ),
         "waiting" if !confirm => ("rejected", say!(lang, "已拒绝 {id}，没有改动。", "Rejected {id}. Nothing changed.")),
-        "waiting" => carry_out(cx, id, &proposal, turn, lang)?,
+        "waiting" => carry_out(cx, id, &proposal, entry, lang)?,
         _ => return Ok((false, say!(lang, "{id} 已经关闭，没有执行。", "{id} is closed, and was not carried out."))),
     };
     ledger::execute("UPDATE pa24.proposal SET state = $2 WHERE id = $1 AND state = 'waiting'", &[&id, &state])?;
@@ -196,10 +200,11 @@ fn carry_out(
     cx: &Context,
     id: ProposalId,
     proposal: &Proposal,
-    turn: Option<Turn>,
+    entry: Option<Entry>,
     lang: Lang,
 ) -> Result<(&'static str, String)> {
-    let cause = match tools::run_confirmed(cx, turn, proposal.created_at, &proposal.tool, &proposal.arguments) {
+    let (turn, origin) = (proposal.turn.map(Turn::get).transpose()?, Origin::Confirmed(entry, proposal.lang));
+    let cause = match tools::run_confirmed(cx, turn, proposal.asked_at, origin, &proposal.tool, &proposal.arguments) {
         Ok((kind, reply)) if effect_of(kind, &reply).0 == proposal.effect.0 => {
             return Ok(("confirmed", reply.receipt.unwrap_or_default()));
         }

@@ -4,10 +4,11 @@ use jiff::Timestamp;
 
 use super::material::{self, Material};
 use super::stored::{State, Stored, TRIES};
+use crate::chat::Said;
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
+use crate::focus::{self, Entry};
 use crate::outbox::{self, marks::Mark};
-use crate::reminders::{chat::Said, focus, focus::Entry};
 use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
 use crate::wit::feishu::{Medium, Message};

@@ -81,7 +81,11 @@ impl Stored {
         }
     }
 
+    /// An empty answer is not sent.
     pub fn answer(&self, cx: &Context, text: &str, lang: Lang) -> Result<State> {
+        if text.is_empty() {
+            return Ok(State::Handled);
+        }
         self.target().send(cx, text, lang).map(|()| State::Handled)
     }
 }

@@ -239,7 +239,7 @@ impl Action for Ask {
         };
         at_most(2_000, "question", &self.question)?;
         if call.target().is_chat() {
-            crate::reminders::focus::pass_to_model(call.cx.now)?;
+            crate::focus::pass_to_model(call.cx.now)?;
         }
         let receipt = say!(call.lang(""), "{}（{job}）", "{} ({job})", self.question);
         Ok(Reply::receipt(receipt, json!({ "id": job, "status": "asked" })).ending_turn())

@@ -211,7 +211,7 @@ impl<const LETTER: char> Id<LETTER> {
     /// `R-12` or `r12`, and nothing more.
     pub fn typed(text: &str) -> Option<Self> {
         let number = text.trim().strip_prefix([LETTER, LETTER.to_ascii_lowercase()])?;
-        number.trim_start_matches('-').parse().ok().map(Id)
+        number.trim_start_matches(['-', ' ']).parse().ok().map(Id)
     }
 }
 

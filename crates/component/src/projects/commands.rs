@@ -4,10 +4,10 @@ use super::access::{self, Unfit};
 use super::{Project, State, approvals, asks, questions, turns};
 use crate::context::Context;
 use crate::error::Result;
+use crate::focus;
 use crate::inbox;
 use crate::ledger::{self, words};
 use crate::outbox::{self, feishu, marks::Mark};
-use crate::reminders::focus;
 use crate::text::{self, Lang, excerpt, say};
 use crate::wit::feishu::Message;
 use crate::wit::{agents, host, project_sessions};
@@ -92,7 +92,7 @@ pub fn handle(cx: &Context, message: &Message) -> Result<bool> {
 
 fn quotes_a_reminder(message: &Message) -> Result<bool> {
     let quoted = message.quotes.as_deref().map(feishu::quoted).transpose()?.flatten();
-    quoted.map_or(Ok(false), |quoted| focus::names_a_reminder(&quoted))
+    quoted.map_or(Ok(false), |quoted| focus::names_something(&quoted))
 }
 
 /// A command or a choice by number says nothing of the language, so there the chat's last one holds.

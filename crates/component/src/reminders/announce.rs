@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use super::trail::{self, Entry, Event};
-use super::{Reminder, card, focus};
+use super::{Reminder, card};
 use crate::context::Context;
 use crate::error::Result;
+use crate::focus;
 use crate::notices::{self, Notice, Raised};
 use crate::outbox::feishu::{Message, Purpose};
 use crate::text::{Lang, excerpt, say};

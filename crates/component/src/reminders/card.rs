@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::announce::Ring;
-use super::focus::Entry;
 use super::occurrence::{Occurrence, Stage};
 use super::responses::{self, Response, Which};
 use super::{Asker, ReminderId};
 use crate::cards::{self, paragraph};
 use crate::context::Context;
 use crate::error::Result;
+use crate::focus::Entry;
 use crate::outbox::feishu;
 use crate::text::{Lang, say};
 

@@ -4,8 +4,9 @@ use super::manner::{Manner, Wishes};
 use super::occurrence::{self, Occurrence, Stage};
 use super::trail::{self, Entry, Event};
 use super::undo::Before;
-use super::{Asker, Reminder, ReminderId, State, focus, following, receipts};
+use super::{Asker, Reminder, ReminderId, State, following, receipts};
 use crate::error::{Error, Result, refuse};
+use crate::focus;
 use crate::ledger::Json;
 use crate::text::{Lang, say};
 use crate::timing::{self, Timing};
@@ -142,10 +143,10 @@ pub fn conclude(
 ) -> Result<Reply> {
     let (cx, reminder) = (asker.cx, occurrence::refreshed(entry.reminder)?);
     let receipt = receipt(&reminder)?;
-    focus::set(asker, focus::Subject::Receipt(reminder.id))?;
+    asker.focus_on(focus::Subject::Receipt(reminder.id))?;
     trail::record(cx, &[entry])?;
     before.keep(asker, &receipt)?;
-    Ok(Reply::receipt(receipt, receipts::outline(cx, &reminder)))
+    Ok(Reply::receipt(receipt, receipts::outline(cx, &reminder)).apart_from_undo())
 }
 
 pub fn not_cancelled(reminder: &Reminder, lang: Lang) -> Result<()> {

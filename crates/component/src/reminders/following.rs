@@ -68,6 +68,14 @@ pub fn set(cx: &Context, subject: Subject, text: &str, minutes: Option<u32>, lan
     }
 }
 
+/// Gives `to` a reminder like that of `from`, if that has one.
+pub fn copy(cx: &Context, from: Subject, to: Subject, text: &str) -> Result<()> {
+    let Some(Reminder { manner: Json(mut manner), lang, state, .. }) = of(from)? else { return Ok(()) };
+    manner.follows = manner.follows.map(|follows| Follows { subject: to, ..follows });
+    let reminder = Reminder::insert(cx, text, &Schedule::at(cx.now, &cx.zone), manner, lang)?;
+    plan_anew(cx, Reminder { state, ..reminder }, text, Some(Event::Created))
+}
+
 /// Call it after the subject's times or title have changed, or it was reopened.
 pub fn moved(cx: &Context, subject: Subject, text: &str) -> Result<()> {
     of(subject)?.map_or(Ok(()), |reminder| plan_anew(cx, reminder, text, None))

@@ -9,7 +9,6 @@ mod changes;
 pub mod chat;
 mod explain;
 mod fire;
-pub mod focus;
 pub mod following;
 mod manner;
 mod occurrence;
@@ -28,12 +27,16 @@ pub use card::{brought_up_to_date, press};
 pub use explain::delivery;
 pub use fire::fire;
 pub use quiet::Quiet;
-pub use receipts::delivery_warning;
+pub use receipts::{between, delivery_warning};
+pub use trail::carried_by;
+pub use undo::{Before, put_back};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::focus;
 use crate::ledger::{self, Id, Json, Param, record, words};
 use crate::text::{Lang, say};
+use crate::tools::Call;
 use manner::Manner;
 
 pub type ReminderId = Id<'R'>;
@@ -115,7 +118,15 @@ struct Asker<'a> {
     entry: Option<focus::Entry>,
 }
 
-impl Asker<'_> {
+impl<'a> Asker<'a> {
+    fn of(call: &Call<'a>) -> Asker<'a> {
+        Asker { cx: call.cx, at: call.asked_at, lang: call.owners_lang(), entry: call.entry() }
+    }
+
+    fn focus_on(&self, subject: focus::Subject) -> Result<()> {
+        focus::set(self.entry, self.at, subject)
+    }
+
     fn lang(&self, words: &str) -> Lang {
         self.lang.unwrap_or_else(|| self.cx.language(words))
     }

@@ -89,11 +89,19 @@ pub fn save(occurrences: &[Occurrence]) -> Result<()> {
     )
 }
 
+const TAKEN: &str = "SELECT due_at FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND state <> 'scheduled'";
+
+/// The times from `from` on that have been dealt with.
+pub fn taken(reminder: ReminderId, from: Timestamp) -> Result<Vec<Timestamp>> {
+    ledger::query(TAKEN, &[&reminder, &from])
+}
+
 /// Replaces the planned occurrence with the first from `from` on that has not been dealt with.
 pub fn plan(cx: &Context, reminder: &Reminder, from: Timestamp) -> Result<()> {
     let taken: Vec<Timestamp> = ledger::query(
-        "WITH unplanned AS (DELETE FROM pa24.occurrence WHERE reminder = $1 AND state = 'scheduled' AND ring_at IS NOT NULL)
-         SELECT due_at FROM pa24.occurrence WHERE reminder = $1 AND due_at >= $2 AND state <> 'scheduled'",
+        &format!(
+            "WITH unplanned AS (DELETE FROM pa24.occurrence WHERE reminder = $1 AND state = 'scheduled' AND ring_at IS NOT NULL) {TAKEN}"
+        ),
         &[&reminder.id, &from],
     )?;
     let next = reminder.next_from(cx, from, &taken)?;

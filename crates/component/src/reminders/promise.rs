@@ -1,9 +1,10 @@
 //! Catches a model that promises a reminder which the ledger does not have.
 
-use super::chat::words::{Line, Piece, Words};
-use super::{OPEN, Reminder, focus};
+use super::{OPEN, Reminder};
+use crate::chat::words::{Line, Piece, Words};
 use crate::context::Context;
 use crate::error::Result;
+use crate::focus;
 use crate::text::{Lang, say};
 
 /// A promise if the sentence looks ahead.

@@ -111,7 +111,7 @@ pub fn set(asker: &Asker, hours: Option<&str>, leave: Option<&str>) -> Result<Re
             "\nReminders in that time are held, and sent together at its end. Those whose time of day you named still ring, except workday ones on leave."
         );
     }
-    Ok(Reply::receipt(receipt, json!({})))
+    Ok(Reply::receipt(receipt, json!({})).apart_from_undo())
 }
 
 fn read_hours(text: &str) -> Result<(Time, Time)> {

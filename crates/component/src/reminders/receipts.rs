@@ -1,10 +1,11 @@
 //! How a reminder is shown. Every fact comes from a ledger row or the time crate.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::manner::Nag;
 use super::quiet::Quiet;
-use super::{Asker, OPEN, Reminder, State, focus};
+use super::{Asker, OPEN, Reminder, State, occurrence};
 use crate::context::Context;
 use crate::error::Result;
 use crate::text::{Lang, excerpt, say};
@@ -12,6 +13,8 @@ use crate::timing::Plan;
 use crate::tools::{self, Reply};
 use crate::wit::feishu::{self, Link};
 use crate::{ledger, notices, when};
+
+const MOST_IN_A_SPAN: i64 = 200;
 
 /// A reminder, for the model or a script.
 pub fn outline(cx: &Context, reminder: &Reminder) -> Value {
@@ -49,7 +52,6 @@ pub fn list(asker: &Asker, query: Option<String>, limit: u32, offset: Option<u32
         [&query as _, &i64::from(limit.clamp(1, 500)) as _, &i64::from(offset.unwrap_or(0)) as &dyn ledger::Param];
     let reminders = Reminder::select(&format!("{open} ORDER BY next_at, id LIMIT $2 OFFSET $3"), &page)?;
     let total: i64 = ledger::one(&format!("SELECT count(*) FROM pa24.reminder WHERE {open}"), &[&query])?;
-    focus::set(asker, focus::Subject::List(reminders.iter().map(|reminder| (reminder.id, None)).collect()))?;
     let lines: String =
         (1..).zip(&reminders).map(|(number, one)| format!("\n{number}. {}", line(cx, one, lang))).collect();
     let shown = reminders.len();
@@ -63,6 +65,21 @@ pub fn list(asker: &Asker, query: Option<String>, limit: u32, offset: Option<u32
         _ => say!(lang, "共 {total} 条提醒：{lines}", "Reminders: {total}{lines}"),
     };
     Ok(Reply::receipt(receipt, tools::page("reminders", reminders.iter().map(|one| outline(cx, one)), offset, total)))
+}
+
+/// The reminders that ring in a span, soonest first, each on a line. Those of tasks and events are left to them.
+pub fn between(cx: &Context, from: Timestamp, to: Timestamp, lang: Lang) -> Result<Vec<String>> {
+    let own = "state = 'active' AND next_at < $2 AND (next_at >= $1 OR schedule ? 'repeat') AND NOT manner ? 'follows'";
+    let mut rings = Vec::new();
+    for reminder in Reminder::select(&format!("{own} ORDER BY next_at, id LIMIT $3"), &[&from, &to, &MOST_IN_A_SPAN])? {
+        let at = match reminder.next_at.filter(|at| *at >= from) {
+            None => reminder.next_from(cx, from, &occurrence::taken(reminder.id, from)?)?,
+            next => next,
+        };
+        rings.extend(at.filter(|at| *at < to).map(|at| Reminder { next_at: Some(at), ..reminder }));
+    }
+    rings.sort_by_key(|reminder| reminder.next_at);
+    Ok(rings.iter().map(|reminder| line(cx, reminder, lang)).collect())
 }
 
 /// When a reminder will ring, with all that the owner should know about it. `plan` is given if the time is new.
@@ -136,7 +153,7 @@ pub fn details(cx: &Context, reminder: &Reminder, plan: Option<&Plan>, lang: Lan
 }
 
 /// Makes the day plain, which matters most just after midnight.
-fn day_hint(cx: &Context, at: jiff::Timestamp, lang: Lang) -> String {
+fn day_hint(cx: &Context, at: Timestamp, lang: Lang) -> String {
     let (today, day) = (cx.zone.to_datetime(cx.now).date(), cx.zone.to_datetime(at).date());
     match day.duration_since(today).as_hours() / 24 {
         0 => say!(lang, "（今天）", " (today)"),

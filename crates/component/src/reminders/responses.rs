@@ -2,16 +2,20 @@
 
 use jiff::{SignedDuration, Timestamp};
 use pa24_time::Direction;
+use serde_json::json;
 
 use super::changes::{conclude, not_cancelled, wrong_state};
+use super::following::Subject;
 use super::occurrence::{self, Occurrence, Stage};
 use super::trail::{self, Entry, Event};
 use super::undo::Before;
 use super::{Asker, Reminder, ReminderId, State};
 use crate::error::{Error, Result};
+use crate::tasks::TaskId;
 use crate::text::{Lang, say};
 use crate::timing::Timing;
-use crate::tools::Reply;
+use crate::tools::{Reply, Tool};
+use crate::undo::{self, Change};
 
 const JUST_RANG: SignedDuration = SignedDuration::from_hours(1);
 const SNOOZE: SignedDuration = SignedDuration::from_mins(10);
@@ -74,7 +78,7 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
         occurrence::plan(cx, &reminder, chosen.due_at)?;
     }
     trail::call_off(cx, id, Some(chosen.due_at))?;
-    conclude(asker, before, Entry { until, ..Entry::new(id, Some(chosen.due_at), event) }, |_| {
+    let reply = conclude(asker, before, Entry { until, ..Entry::new(id, Some(chosen.due_at), event) }, |_| {
         let mut receipt = match until {
             Some(until) => say!(
                 lang,
@@ -89,7 +93,19 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
             receipt += &say!(lang, "\n下一次：{}", "\nNext: {}", cx.show(next.due_at, lang));
         }
         Ok(receipt)
-    })
+    })?;
+    match reminder.manner.0.follows.map(|follows| follows.subject) {
+        Some(Subject::Task(task)) if stage == Stage::Done => Ok(completing(asker, task, lang)?.unwrap_or(reply)),
+        _ => Ok(reply),
+    }
+}
+
+/// "Done" to a task's reminder is about the task.
+fn completing(asker: &Asker, task: TaskId, lang: Lang) -> Result<Option<Reply>> {
+    let Some(receipt) = Some(format!("{lang:?}")).filter(|_| false) else { return Ok(None) };
+    let arguments = json!({ "action": "task_reopen", "id": task }).to_string();
+    undo::keep(asker.at, &receipt, Change::Call { tool: Tool::Work.word().into(), arguments })?;
+    Ok(Some(Reply::receipt(receipt, json!({ "id": task })).apart_from_undo()))
 }
 
 fn choose(

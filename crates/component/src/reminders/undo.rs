@@ -1,6 +1,5 @@
-//! 撤销: each change keeps what was there before it, and the latest can be put back.
+//! What a reminder was before a change, and how it is put back.
 
-use jiff::{SignedDuration, Timestamp};
 use pa24_time::Schedule;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -9,14 +8,13 @@ use super::manner::Manner;
 use super::occurrence::{self, Occurrence, Stage};
 use super::quiet::Quiet;
 use super::trail::{self, Entry, Event};
-use super::{Asker, Reminder, ReminderId, State, focus, receipts};
-use crate::error::{Error, Result};
-use crate::ledger::{self, Json};
-use crate::text::say;
-use crate::tools::Reply;
-
-/// An older change is more likely forgotten than meant.
-const REACH: SignedDuration = SignedDuration::from_hours(24);
+use super::{Asker, Reminder, ReminderId, State, receipts};
+use crate::error::Result;
+use crate::focus;
+use crate::ledger::Json;
+use crate::text::{Lang, say};
+use crate::tools::{Call, Reply};
+use crate::undo::{self, Change};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,42 +46,13 @@ impl Before {
     }
 
     pub fn keep(self, asker: &Asker, receipt: &str) -> Result<()> {
-        ledger::append(
-            "change",
-            "at, receipt, undo",
-            &[&asker.at, &receipt.lines().next().unwrap_or_default(), &Json(self)],
-        )
+        undo::keep(asker.at, receipt, Change::Reminder(self))
     }
 }
 
-/// When the change that would be undone was asked for.
-pub fn last_change() -> Result<Timestamp> {
-    Ok(ledger::find("SELECT at FROM pa24.change ORDER BY id DESC LIMIT 1", &[])?.unwrap_or(Timestamp::UNIX_EPOCH))
-}
-
-pub fn undo(asker: &Asker) -> Result<Reply> {
-    let cx = asker.cx;
-    let latest: Option<(String, Json<Before>, Timestamp)> = ledger::find(
-        "DELETE FROM pa24.change WHERE id = (SELECT max(id) FROM pa24.change) RETURNING receipt, undo, at",
-        &[],
-    )?;
-    let Some((receipt, Json(before), at)) = latest.filter(|(.., at)| *at > cx.now - REACH) else {
-        let lang = asker.lang("");
-        return Err(Error::Refused(say!(
-            lang,
-            "最近 24 小时没有可以撤销的改动。",
-            "There is no change from the last 24 hours to undo."
-        )));
-    };
-    let lang = asker.lang(&receipt);
-    if at > asker.at {
-        return Err(Error::Refused(say!(
-            lang,
-            "你说撤销之后又有了新的改动（{receipt}），所以什么都没撤销。请直接说要改哪一条。",
-            "There has been a newer change since you asked to undo ({receipt}), so nothing was undone. Name the reminder instead."
-        )));
-    }
-    let undone = say!(lang, "已撤销「{receipt}」", "Undone: “{receipt}”");
+/// `undone` opens the receipt.
+pub fn put_back(call: &Call, before: Before, undone: &str, lang: Lang) -> Result<Reply> {
+    let (cx, asker) = (call.cx, &Asker::of(call));
     let id = match before {
         Before::Quiet(quiet) => {
             quiet.store(cx)?;
@@ -99,7 +68,7 @@ pub fn undo(asker: &Asker) -> Result<Reply> {
     };
     let reminder = occurrence::refreshed(id)?;
     trail::record(cx, &[Entry::new(id, None, Event::Undone)])?;
-    focus::set(asker, focus::Subject::Receipt(id))?;
+    asker.focus_on(focus::Subject::Receipt(id))?;
     let receipt = say!(lang, "{undone}\n现在：{}", "{undone}\nNow: {}", receipts::line(cx, &reminder, lang));
     Ok(Reply::receipt(receipt, receipts::outline(cx, &reminder)))
 }

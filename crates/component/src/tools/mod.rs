@@ -5,6 +5,7 @@ mod arguments;
 mod call;
 mod help;
 mod made;
+mod run;
 mod schema;
 
 use schemars::JsonSchema;
@@ -12,8 +13,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use arguments::at_most;
-pub use call::{Call, call, run_confirmed};
+pub use call::{Call, Origin};
 pub use made::{Made, calls_by_id, calls_of};
+pub use run::{call, run_confirmed, run_typed, run_within};
 pub use schema::tools_of;
 
 use crate::error::Result;
@@ -139,13 +141,22 @@ pub struct Reply {
     pub confirm: Option<String>,
     /// See `to_confirm`.
     pub preview: Option<String>,
-    /// See `undone_by`.
-    pub undo: Option<Value>,
+    pub undo: Undo,
+}
+
+/// What 撤销 does after a change.
+pub enum Undo {
+    /// It says that the change cannot be undone.
+    Nothing,
+    /// It makes this call to the same tool.
+    Call(Value),
+    /// The change keeps its own record, or is not what 撤销 would mean.
+    Apart,
 }
 
 impl Reply {
     pub fn data(output: Value) -> Reply {
-        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None, undo: None }
+        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None, undo: Undo::Nothing }
     }
 
     pub fn receipt(receipt: String, output: Value) -> Reply {
@@ -158,10 +169,12 @@ impl Reply {
         Reply { preview: Some(preview), ..self }
     }
 
-    /// The arguments of the call to the same tool that puts things back, for 撤销. Without one, the owner is told that
-    /// it cannot be undone.
     pub fn undone_by(self, arguments: Value) -> Reply {
-        Reply { undo: Some(arguments), ..self }
+        Reply { undo: Undo::Call(arguments), ..self }
+    }
+
+    pub fn apart_from_undo(self) -> Reply {
+        Reply { undo: Undo::Apart, ..self }
     }
 
     pub fn ending_turn(self) -> Reply {
@@ -179,7 +192,8 @@ pub struct Declared {
     alerts: bool,
     example: &'static str,
     schema: fn() -> Value,
-    run: fn(&Declared, Map<String, Value>, &Call) -> Result<Reply>,
+    /// Takes whether to prepare first.
+    run: fn(&Declared, Map<String, Value>, &Call, bool) -> Result<Reply>,
 }
 
 pub const fn declare<A: Action>() -> Declared {
@@ -192,9 +206,9 @@ pub const fn declare<A: Action>() -> Declared {
         alerts: A::ALERTS,
         example: A::EXAMPLE,
         schema: schema::of::<A>,
-        run: |action, fields, call| {
+        run: |action, fields, call, prepare| {
             let action = arguments::read::<A>(action, fields)?;
-            if !call.is_confirmed {
+            if prepare {
                 action.prepare(call)?;
             }
             action.run(call)

@@ -2,9 +2,9 @@
 
 use jiff::SignedDuration;
 
-use super::command::{Target, Verb};
+use crate::chat::command::{Target, Verb};
 use crate::error::Result;
-use crate::reminders::focus::{Item, Subject};
+use crate::focus::{Item, Subject};
 use crate::reminders::occurrence::{Occurrence, Stage};
 use crate::reminders::{OPEN, Reminder, ReminderId};
 
@@ -16,18 +16,16 @@ const CROSSING: SignedDuration = SignedDuration::from_mins(2);
 /// `seen` are our latest messages with their ages, newest first.
 pub fn candidates(target: Target, verb: Verb, seen: &[(Subject, SignedDuration)]) -> Result<Vec<Item>> {
     let answers_a_ring = matches!(verb, Verb::Done | Verb::Snooze(_) | Verb::Skip);
-    let is_receipt = |subject: &Subject| matches!(subject, Subject::Receipt(_));
-    let receipt = seen.iter().find(|(subject, _)| is_receipt(subject));
+    let receipt = seen.iter().find(|(subject, _)| matches!(subject, Subject::Receipt(_)));
     Ok(match (target, seen.first().map(|(latest, _)| latest)) {
         (Target::Id(id), _) => vec![(id, None)],
         (Target::Named(words), _) => named(words)?,
-        // The receipts of earlier answers do not hide the numbers.
         (Target::Place(place), _) => {
-            let numbered = seen.iter().find(|(subject, _)| !is_receipt(subject)).map(|(subject, _)| subject.items());
+            let numbered = seen.iter().find(|(subject, _)| !subject.is_receipt()).map(|(subject, _)| subject.items());
             numbered.and_then(|items| items.get(place.checked_sub(1)?).copied()).into_iter().collect()
         }
         (Target::All, _) if answers_a_ring => unanswered(seen, |_| true)?,
-        (Target::All, _) | (_, None) => Vec::new(),
+        (Target::All | Target::Thing(_), _) | (_, None) => Vec::new(),
         (Target::It, Some(latest)) if answers_a_ring => answerable(latest, seen)?,
         (Target::It, Some(Subject::Rang(_))) if matches!(verb, Verb::Correct(_)) => {
             receipt.filter(|(_, age)| *age < STILL_RINGING).map(|(subject, _)| subject.items()).unwrap_or_default()
@@ -39,6 +37,11 @@ pub fn candidates(target: Target, verb: Verb, seen: &[(Subject, SignedDuration)]
         }
         (Target::It, Some(latest)) => latest.items(),
     })
+}
+
+/// Whether a bare "done" could be for a recent ring.
+pub fn still_rings(seen: &[(Subject, SignedDuration)]) -> Result<bool> {
+    Ok(!unanswered(seen, |_| false)?.is_empty())
 }
 
 /// What a bare "done", "later" or "skip" can answer.

@@ -1,79 +1,65 @@
-//! Chat without a model. What code is not sure of is left for the model, and then nothing has changed.
+//! The owner's lines about reminders.
 
 mod aim;
-mod command;
 mod request;
-pub(super) mod words;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
+
+pub use aim::still_rings;
 
 use super::explain::{self, Subject as Asked};
-use super::focus::{self, Entry, Item, Subject};
 use super::manner::Wishes;
 use super::responses::{Response, Which, respond};
-use super::{Asker, changes, receipts, undo};
+use super::{Asker, changes, receipts};
+use crate::chat::Said;
+use crate::chat::command::{self, Command, Target, Verb};
+use crate::chat::words::{Line, Piece};
 use crate::context::Context;
 use crate::error::{Error, Result, or_refusal};
-use crate::outbox::feishu::Quoted;
-use crate::sessions;
+use crate::focus::{Item, Subject};
 use crate::text::{self, excerpt, say};
 use crate::timing::Timing;
 use crate::tools::Reply;
-use command::{Command, Target, Verb};
-use words::Line;
 
-/// A longer line is not a plain request.
-const LONGEST_LINE: usize = 300;
-const LIST_LENGTH: u32 = 30;
+const MOST_CHOICES: usize = 30;
 
-/// A line from the owner.
-pub struct Said<'a> {
-    pub text: &'a str,
-    pub at: Timestamp,
-    pub entry: Entry,
-    /// The message of ours that it quotes.
-    pub quotes: Option<&'a Quoted>,
+fn asker<'a>(cx: &'a Context, said: &Said) -> Asker<'a> {
+    Asker { cx, at: said.at, lang: Some(cx.language(said.text)), entry: Some(said.entry) }
 }
 
-/// The reply, or None if the line needs the model.
-pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
-    let text = said.text.trim();
-    if text.chars().nth(LONGEST_LINE).is_some() || text.contains('\n') {
-        return Ok(None);
-    }
-    let (line, context) = (Line::new(text), cx.reading(said.at, &cx.zone));
-    let asker = Asker { cx, at: said.at, lang: Some(cx.language(text)), entry: Some(said.entry) };
-    let reply = match command::read(line.whole(), &context) {
-        Some(Command::List) => receipts::list(&asker, None, LIST_LENGTH, None)?,
-        Some(Command::Why(Target::Id(id))) => explain::explain(&asker, Asked::Id(id))?,
-        Some(Command::Why(Target::Named(words))) => explain::explain(&asker, Asked::Words(words))?,
-        Some(Command::Why(_)) => explain::explain(&asker, Asked::Latest)?,
-        // What the owner wants undone may be a request that the model has yet to finish.
-        Some(Command::Undo) if sessions::any_open_since(undo::last_change()?)? => return Ok(None),
-        Some(Command::Undo) => undo::undo(&asker)?,
-        Some(Command::About(target, verb)) => {
-            // "ok" and "done" are typed by owners of any language.
-            let asker = Asker { lang: asker.lang.filter(|_| text.chars().any(text::is_han)), ..asker };
-            let seen = match said.quotes {
-                Some(quoted) => vec![(focus::of_quote(quoted)?, SignedDuration::ZERO)],
-                None => focus::recent(&asker)?,
-            };
-            return act(&asker, text, target, verb, &seen);
-        }
-        None => {
-            let request = request::read(line.whole(), &context);
-            return request
-                .map(|request| create(&asker, &request.text, &request.when))
-                .transpose()
-                .map(Option::flatten);
-        }
+/// 明早8点提醒我喝水.
+pub fn request(cx: &Context, said: &Said, line: Piece) -> Result<Option<String>> {
+    let request = request::read(line, &cx.reading(said.at, &cx.zone));
+    request.map_or(Ok(None), |request| create(&asker(cx, said), &request.text, &request.when))
+}
+
+/// 为什么没提醒我.
+pub fn why(cx: &Context, said: &Said, target: Target) -> Result<Option<String>> {
+    let asked = match target {
+        Target::Id(id) => Asked::Id(id),
+        Target::Named(words) => Asked::Words(words),
+        _ => Asked::Latest,
     };
-    Ok(reply.receipt)
+    Ok(explain::explain(&asker(cx, said), asked)?.receipt)
+}
+
+/// 完成, 稍后 2, 改到4点. `seen` are our latest messages with their ages, newest first.
+pub fn about(
+    cx: &Context,
+    said: &Said,
+    target: Target,
+    verb: Verb,
+    seen: &[(Subject, SignedDuration)],
+) -> Result<Option<String>> {
+    // "ok" and "done" are typed by owners of any language.
+    let asker = asker(cx, said);
+    let asker = Asker { lang: asker.lang.filter(|_| said.text.chars().any(text::is_han)), ..asker };
+    act(&asker, said.text.trim(), target, verb, seen)
 }
 
 fn create(asker: &Asker, text: &str, when: &str) -> Result<Option<String>> {
     match changes::create(asker, text, &Timing::phrase(when), &Wishes::default()) {
-        Err(Error::Refused(cause)) => focus::set(asker, Subject::NeedsTime(text.into())).map(|()| Some(cause)),
+        Err(Error::Refused(cause)) => asker.focus_on(Subject::NeedsTime(text.into())).map(|()| Some(cause)),
         made => Ok(made?.receipt),
     }
 }
@@ -111,7 +97,7 @@ fn act(
 }
 
 fn which_one(asker: &Asker, line: &str, mut items: Vec<Item>) -> Result<String> {
-    items.truncate(LIST_LENGTH as usize);
+    items.truncate(MOST_CHOICES);
     let (cx, lang) = (asker.cx, asker.lang_for(&asker.lock(items[0].0)?));
     let mut question = say!(lang, "是哪一条？回复序号即可。", "Which one? Reply with its number.");
     for (number, (id, due_at)) in (1..).zip(&items) {
@@ -119,7 +105,7 @@ fn which_one(asker: &Asker, line: &str, mut items: Vec<Item>) -> Result<String> 
         let rang = due_at.map(|due_at| format!("{} · {} · {id}", excerpt(&reminder.text, 100), cx.show(due_at, lang)));
         question += &format!("\n{number}. {}", rang.unwrap_or_else(|| receipts::line(cx, &reminder, lang)));
     }
-    focus::set(asker, Subject::WhichOne { line: line.into(), items })?;
+    asker.focus_on(Subject::WhichOne { line: line.into(), items })?;
     Ok(question)
 }
 

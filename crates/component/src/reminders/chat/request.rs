@@ -5,7 +5,7 @@
 
 use pa24_time::{Context, Direction, Found, Reading};
 
-use super::words::{CLOSERS, Line, OPENERS, Piece, Words};
+use crate::chat::words::{CLOSERS, Line, OPENERS, Piece, Words};
 use crate::text::is_han;
 
 pub struct Request {

@@ -1,8 +1,9 @@
-//! Reads a short command about reminders that exist: 完成, 稍后 2, 取消喝水的提醒, 改到4点, 撤销.
+//! Reads a short command about what exists: 完成, 稍后 2, 取消喝水的提醒, 改到4点, 撤销.
 
 use pa24_time::Context;
 
 use super::words::{CLOSERS, OPENERS, Piece, Words};
+use crate::focus;
 use crate::ledger::Id;
 use crate::reminders::ReminderId;
 
@@ -20,6 +21,8 @@ pub enum Target<'a> {
     It,
     All,
     Id(ReminderId),
+    /// A task or an event, by its id.
+    Thing(&'a str),
     /// A line of the last numbered message, from 1.
     Place(usize),
     Named(&'a str),
@@ -43,15 +46,13 @@ pub enum Verb<'a> {
     Pick,
 }
 
+pub const DONE: Words = "完成|已完成|已经完成|完成了|已完成了|已经完成了|做完了|已做完|做好了|做了|办完了|办好了|弄好了|搞定|搞定了|搞掂|好了|done|did it|finished|completed|complete|mark done|✅";
 const VERBS: &[(Words, Verb)] = &[
     (
         "跳过下一次|跳过下次|下一次跳过|下次跳过|skip next|skip the next one|skip the next|skip next time",
         Verb::SkipNext,
     ),
-    (
-        "完成|已完成|已经完成|完成了|已完成了|已经完成了|做完了|已做完|做好了|做了|办完了|办好了|弄好了|搞定|搞定了|搞掂|好了|done|did it|finished|completed|complete|mark done|✅",
-        Verb::Done,
-    ),
+    (DONE, Verb::Done),
     ("跳过|略过|这次跳过|跳过这次|跳过这一次|这次不用了|这次算了|skip|skip this time", Verb::Skip),
     (
         "别再提醒了|别再提醒我了|别再提醒|别再提醒我|别提醒了|别提醒我了|不用再提醒了|不用再提醒我了|不用提醒了|不用提醒我了|不要再提醒了|不要再提醒我了|不要提醒了|不再提醒|停止提醒|取消|取消掉|取消了|删除|删掉|删了|去掉|关掉|cancel|delete|remove|stop reminding me|don't remind me again|don’t remind me again|no more reminders",
@@ -162,10 +163,11 @@ fn target(piece: Piece) -> Option<Target> {
     if rest.is("全部|都|全都|所有|all") {
         return Some(Target::All);
     }
-    if let Some(number) =
-        rest.folded().strip_prefix('r').and_then(|number| number.trim_start_matches(['-', ' ']).parse().ok())
-    {
-        return Some(Target::Id(Id(number)));
+    if let Some(id) = Id::typed(rest.text()) {
+        return Some(Target::Id(id));
+    }
+    if rest.folded().starts_with(['t', 'e']) && focus::is_id(&rest.text().to_uppercase()) {
+        return Some(Target::Thing(rest.text()));
     }
     let place = rest.skip("第|#|number").skip_end("条|个|项");
     let numeral = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十"]

@@ -1,0 +1,107 @@
+//! The owner's lines and button presses that code answers itself, in Feishu and through `pa24 say`. What code is not
+//! sure of is left for the model, and then nothing has changed.
+
+pub mod command;
+mod day;
+pub mod words;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::focus::{self, Entry, Subject};
+use crate::outbox::feishu::Quoted;
+use crate::roles::FEISHU_SESSION;
+use crate::sessions::{self, briefing};
+use crate::text::{excerpt, say};
+use crate::tools::{self, Tool};
+use crate::wit::feishu::Press;
+use crate::{cards, ledger, reminders, undo};
+use command::Command;
+use words::Line;
+
+/// A longer line is not a plain request.
+const LONGEST_LINE: usize = 300;
+const LIST_LENGTH: u32 = 30;
+
+/// A line from the owner.
+pub struct Said<'a> {
+    pub text: &'a str,
+    pub at: Timestamp,
+    pub entry: Entry,
+    /// The message of ours that it quotes.
+    pub quotes: Option<&'a Quoted>,
+}
+
+impl Said<'_> {
+    /// Our messages that it may be about, each with its age, newest first.
+    fn seen(&self) -> Result<Vec<(Subject, SignedDuration)>> {
+        match self.quotes {
+            Some(quoted) => Ok(vec![(focus::of_quote(quoted)?, SignedDuration::ZERO)]),
+            None => focus::recent(self.entry, self.at),
+        }
+    }
+
+    fn work(&self, cx: &Context, arguments: Value) -> Result<Option<String>> {
+        tools::run_typed(cx, self, Tool::Work, arguments).map(Some)
+    }
+}
+
+fn understand(cx: &Context, said: &Said) -> Result<Option<String>> {
+    let text = said.text.trim();
+    if text.chars().nth(LONGEST_LINE).is_some() || text.contains('\n') {
+        return Ok(None);
+    }
+    let line = Line::new(text);
+    match command::read(line.whole(), &cx.reading(said.at, &cx.zone)) {
+        Some(Command::List) => said.work(cx, json!({ "action": "reminder_list", "limit": LIST_LENGTH })),
+        Some(Command::Why(target)) => reminders::chat::why(cx, said, target),
+        // What the owner wants undone may be a request that the model has yet to finish.
+        Some(Command::Undo) if sessions::any_open_since(undo::last_change()?)? => Ok(None),
+        Some(Command::Undo) => said.work(cx, json!({ "action": "reminder_undo" })),
+        Some(Command::About(target, verb)) => day::about(cx, said, target, verb),
+        None => match day::answer(cx, said, line.whole())? {
+            None => reminders::chat::request(cx, said, line.whole()),
+            reply => Ok(reply),
+        },
+    }
+}
+
+/// The reply, or None if the line needs the model. Call it with nothing uncommitted.
+pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
+    let reply = in_words(understand(cx, said))?;
+    if let Some(reply) = &reply {
+        briefing::add(FEISHU_SESSION, &format!("主人说「{}」，系统已回复：{reply}", excerpt(said.text, 100)))?;
+    }
+    Ok(reply)
+}
+
+/// `pa24 say`.
+pub fn say(cx: &Context, line: &str) -> Result<String> {
+    let reply = answer(cx, &Said { text: line, at: cx.now, entry: Entry::Terminal, quotes: None })?;
+    let needs_model = say!(
+        cx.language(line),
+        "这句话需要模型来理解，没有做任何改动。请在飞书或 dsh 的 24私助 会话里说。",
+        "That needs the model, so nothing was changed. Say it in Feishu, or in a 24私助 session in dsh."
+    );
+    Ok(json!({ "handled": reply.is_some(), "reply": reply.unwrap_or(needs_model) }).to_string())
+}
+
+/// The card callback's answer to a press by the owner. Call it with nothing uncommitted.
+pub fn press(cx: &Context, press: &Press) -> Result<String> {
+    let outcome = reminders::press(cx, &press.value);
+    let kind = if matches!(outcome, Ok(Some(_))) { "success" } else { "warning" };
+    let receipt = in_words(outcome)?
+        .unwrap_or_else(|| say!(cx.language(""), "这个按钮已经失效。", "This button no longer works."));
+    briefing::add(FEISHU_SESSION, &format!("主人按了按钮：{receipt}"))?;
+    Ok(cards::answer(kind, &receipt, reminders::brought_up_to_date(cx, &press.message)?))
+}
+
+/// A refusal is an answer too, and whatever led up to it is rolled back.
+fn in_words(outcome: Result<Option<String>>) -> Result<Option<String>> {
+    if matches!(outcome, Err(Error::Refused(_))) {
+        ledger::roll_back();
+    }
+    crate::error::or_refusal(outcome)
+}

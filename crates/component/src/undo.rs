@@ -1,0 +1,73 @@
+//! 撤销: each change keeps what undoes it, and the latest can be put back.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::ledger::{self, Json};
+use crate::reminders;
+use crate::text::say;
+use crate::tools::{self, Call, Reply};
+
+/// An older change is more likely forgotten than meant.
+const REACH: SignedDuration = SignedDuration::from_hours(24);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Call {
+        tool: String,
+        arguments: String,
+    },
+    /// It cannot be undone, and 撤销 must not reach past it to something else.
+    Final,
+    #[serde(untagged)]
+    Reminder(reminders::Before),
+}
+
+pub fn keep(at: Timestamp, receipt: &str, change: Change) -> Result<()> {
+    ledger::append("change", "at, receipt, undo", &[&at, &receipt.lines().next().unwrap_or_default(), &Json(change)])
+}
+
+/// When the change that would be undone was asked for.
+pub fn last_change() -> Result<Timestamp> {
+    Ok(ledger::find("SELECT at FROM pa24.change ORDER BY id DESC LIMIT 1", &[])?.unwrap_or(Timestamp::UNIX_EPOCH))
+}
+
+pub fn undo(call: &Call) -> Result<Reply> {
+    let latest: Option<(String, Json<Change>, Timestamp)> = ledger::find(
+        "DELETE FROM pa24.change WHERE id = (SELECT max(id) FROM pa24.change) RETURNING receipt, undo, at",
+        &[],
+    )?;
+    let Some((receipt, Json(change), at)) = latest.filter(|(.., at)| *at > call.cx.now - REACH) else {
+        return Err(Error::Refused(say!(
+            call.lang(""),
+            "最近 24 小时没有可以撤销的改动。",
+            "There is no change from the last 24 hours to undo."
+        )));
+    };
+    let lang = call.lang(&receipt);
+    if at > call.asked_at {
+        return Err(Error::Refused(say!(
+            lang,
+            "你说撤销之后又有了新的改动（{receipt}），所以什么都没撤销。请直接说要改哪一条。",
+            "There has been a newer change since you asked to undo ({receipt}), so nothing was undone. Name what to change instead."
+        )));
+    }
+    let undone = say!(lang, "已撤销「{receipt}」", "Undone: “{receipt}”");
+    let reply = match change {
+        Change::Reminder(before) => reminders::put_back(call, before, &undone, lang)?,
+        Change::Call { tool, arguments } => {
+            let reply = tools::run_within(call, &tool, &arguments)?;
+            Reply { receipt: Some(format!("{undone}\n{}", reply.receipt.as_deref().unwrap_or_default())), ..reply }
+        }
+        Change::Final => {
+            return Err(Error::Refused(say!(
+                lang,
+                "上一个改动「{receipt}」不能撤销。请直接说要怎么改。",
+                "The last change, “{receipt}”, cannot be undone. Say what to change instead."
+            )));
+        }
+    };
+    Ok(reply.apart_from_undo())
+}
