@@ -37,7 +37,7 @@ pub struct Snapshot {
 
 impl Before {
     /// A reminder with its live occurrences, and the one that is about to change.
-    pub fn of(reminder: &Reminder, changing: Option<&Occurrence>) -> Result<Before> {
+    pub(super) fn of(reminder: &Reminder, changing: Option<&Occurrence>) -> Result<Before> {
         let mut occurrences = occurrence::live(reminder.id)?;
         occurrences.extend(changing.filter(|one| occurrences.iter().all(|live| live.due_at != one.due_at)).cloned());
         let Reminder { id, text, schedule, manner, state, .. } = reminder;
@@ -45,7 +45,7 @@ impl Before {
         Ok(Before::Reminder(Box::new(Snapshot { id: *id, text, schedule, manner, state: *state, occurrences })))
     }
 
-    pub fn keep(self, asker: &Asker, receipt: &str) -> Result<()> {
+    pub(super) fn keep(self, asker: &Asker, receipt: &str) -> Result<()> {
         undo::keep(asker.at, receipt, Change::Reminder(self))
     }
 }
