@@ -24,6 +24,7 @@ mod settings;
 mod text;
 mod timing;
 mod tools;
+mod transfer;
 mod undo;
 
 // The capabilities.
@@ -47,7 +48,7 @@ mod wit {
     #[cfg(target_arch = "wasm32")]
     export!(Assistant);
 
-    pub use self::exports::pa24::assistant::{api, projects, setup};
+    pub use self::exports::pa24::assistant::{api, projects, setup, transfer};
     pub use self::pa24::assistant::*;
 }
 

@@ -1,6 +1,7 @@
 //! The calendar: events and series in the ledger, free time, the day's overview and plan, and Feishu's side of them.
 
 mod event;
+pub mod ics;
 mod occurrence;
 mod store;
 mod wording;

@@ -75,11 +75,6 @@ pub(super) fn get(id: EventId) -> Result<Option<Stored>> {
     Ok(select("id = $1", &[&id])?.pop())
 }
 
-/// A page of the events that are not cancelled, by id.
-pub fn list(after: Option<EventId>, limit: i64) -> Result<Vec<Stored>> {
-    select("NOT cancelled AND id > $1 ORDER BY id LIMIT $2", &[&after.map_or(0, |id| id.0), &limit])
-}
-
 /// Adds or replaces events by their UIDs, which must differ, and gives their ids in order.
 pub(super) fn put(cx: &Context, origin: Origin, events: &[&Event]) -> Result<Vec<EventId>> {
     // An upsert would use up an id for each event that is there already.
@@ -140,38 +135,4 @@ fn over_at(cx: &Context, event: &Event) -> Option<Timestamp> {
     let last = event.starts(Timestamp::MIN, cx.workdays()).take(MOST_COUNTED + 1).enumerate().last();
     let (count, last) = last.unwrap_or((0, event.details.start));
     (count < MOST_COUNTED).then(|| shifted(key(last), event.details.length()))
-}
-
-#[derive(Default)]
-pub struct Imported {
-    pub added: usize,
-    pub updated: usize,
-    /// The file says what it said before, or the event is our own or Feishu's, which a file does not overwrite.
-    pub unchanged: usize,
-}
-
-/// Takes in a file's events, whose UIDs must differ. They stay in the ledger: none goes to Feishu or invites anybody.
-pub fn import(cx: &Context, events: &[Event]) -> Result<Imported> {
-    ledger::execute("SELECT pg_advisory_xact_lock(hashtext('pa24.event import'))", &[])?;
-    let mut imported = Imported::default();
-    for events in events.chunks(1000) {
-        let states: Vec<(String, bool, bool)> = ledger::query(
-            "SELECT md5(g.said::text), e.id IS NULL, coalesce(e.origin <> 'file' OR e.imported = md5(g.said::text), false)
-             FROM unnest($1::text[], $2::jsonb[]) WITH ORDINALITY AS g (uid, said, place)
-             LEFT JOIN pa24.event e ON md5(e.uid) = md5(g.uid) ORDER BY place",
-            &[&column(events, |it| it.uid.clone()), &column(events, |it| Json(serde_json::json!(it)))],
-        )?;
-        let news: Vec<_> = events.iter().zip(states).filter(|(_, (.., unchanged))| !unchanged).collect();
-        let ids = put(cx, Origin::File, &column(&news, |it| it.0))?;
-        ledger::execute(
-            "UPDATE pa24.event e SET imported = g.digest FROM unnest($1::bigint[], $2::text[]) AS g (id, digest) WHERE e.id = g.id",
-            &[&ids, &column(&news, |it| it.1.0.clone())],
-        )?;
-        let added = news.iter().filter(|(_, (_, is_new, _))| *is_new).count();
-        imported.added += added;
-        imported.updated += news.len() - added;
-        imported.unchanged += events.len() - news.len();
-        super::changed(cx, &ids)?;
-    }
-    Ok(imported)
 }

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::print;
+use super::{decoded, print};
 use crate::home::Home;
 use crate::socket::{self, Peer};
 use crate::wit::api::{Answer, Failure};
@@ -17,9 +17,7 @@ pub async fn call(home: &Home, tool: &str, arguments: &str, role: Option<String>
         return print(ask(&server, tool, arguments, &role).await.or_else(refuse)?);
     }
     let mut refused = 0;
-    let input =
-        encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(std::io::stdin());
-    for (number, line) in (1..).zip(std::io::BufReader::new(input).lines()) {
+    for (number, line) in (1..).zip(std::io::BufReader::new(decoded(std::io::stdin())).lines()) {
         let line = line.with_context(|| format!("cannot read line {number}; the input must be UTF-8"))?;
         if line.trim().is_empty() {
             continue;

@@ -4,8 +4,9 @@ mod call;
 mod doctor;
 mod service;
 mod setup;
+mod transfer;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -75,6 +76,9 @@ enum Command {
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
+    /// Import or export events as iCalendar
+    #[command(subcommand)]
+    Calendar(transfer::Direction),
     /// Show when a phrase or a rule occurs; needs no server
     When(When),
     #[command(hide = true)]
@@ -161,6 +165,7 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
         Command::Tools { role } => tools(without_server(component)?, &role, json).await,
         Command::Call { tool, arguments, role } => call::call(&Home::find()?, &tool, &arguments, role).await,
         Command::Say { text } => report(&call::say(&Home::find()?, &text).await?, "reply", json),
+        Command::Calendar(direction) => transfer::run(&Home::find()?, "calendar", direction, json).await,
         Command::When(when) => {
             let (shim, arguments) = (without_server(component)?, serde_json::to_string(&when)?);
             let output = export!(shim.call_when(&arguments)).await.map_err(Failure::into_error)?;
@@ -195,6 +200,11 @@ async fn tools(shim: Arc<Shim>, name: &str, json: bool) -> Result<()> {
         Ok(json!({ "name": tool.name, "description": tool.description, "parameters": parameters }))
     });
     print(tools.collect::<Result<Value>>()?)
+}
+
+/// UTF-16 with its byte-order mark becomes UTF-8, and all else is left as it is.
+fn decoded(source: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
 /// Prints a result of the component whole, or only its field for people.

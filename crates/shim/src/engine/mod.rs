@@ -92,19 +92,24 @@ impl Shim {
         let call = Call { shim: self.clone(), transaction: None, wakes: Vec::new(), panic: None, limits };
         let mut store = Store::new(self.component.engine(), call);
         store.limiter(|call| &mut call.limits);
-        let mut spent = Duration::ZERO;
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |_| {
-            spent += TICK;
-            wasmtime::ensure!(spent < TIME_LIMIT, "it ran past its time limit of {TIME_LIMIT:?}");
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
-        });
+        allow_time(&mut store);
         store
     }
 
     pub async fn instantiate(&self, store: &mut Store<Call>) -> wasmtime::Result<Assistant> {
         self.component.instantiate_async(store).await
     }
+}
+
+/// Starts the time limit of one call.
+pub fn allow_time(store: &mut Store<Call>) {
+    let mut spent = Duration::ZERO;
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(move |_| {
+        spent += TICK;
+        wasmtime::ensure!(spent < TIME_LIMIT, "it ran past its time limit of {TIME_LIMIT:?}");
+        Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+    });
 }
 
 impl Call {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Peer;
+use super::{Peer, transfer};
 use crate::engine::{Shim, export};
 use crate::imports::account::{self, Credentials, StoredApp, variables};
 use crate::imports::agents::Dsh;
@@ -19,6 +19,8 @@ use crate::{VERSION, serve};
 enum Method {
     Call { tool: String, arguments: String, caller: Caller },
     Say { line: String },
+    Import(transfer::Request),
+    Export(transfer::Request),
     Review { session: String, reply: String, call_ids: Vec<String>, again: bool },
     Attach { version: String, live: Vec<String>, credentials: Option<Credentials> },
     Credentials { values: Credentials },
@@ -48,6 +50,8 @@ pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: 
     Ok(match method {
         Method::Call { tool, arguments, caller } => json!(export!(shim.call_call(&tool, &arguments, &caller)).await?),
         Method::Say { line } => json!(export!(shim.call_say(&line)).await?),
+        Method::Import(request) => transfer::import(shim, peer, request).await?,
+        Method::Export(request) => transfer::export(shim, peer, request).await?,
         Method::Review { session, reply, call_ids, again } => {
             json!(export!(shim.call_review(&session, &reply, &call_ids, again)).await?)
         }

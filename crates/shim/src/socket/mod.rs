@@ -2,14 +2,15 @@
 
 mod methods;
 mod peer;
+pub mod transfer;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, mpsc};
 
-pub use peer::Peer;
+pub use peer::{Peer, Request};
 
 use crate::engine::Shim;
 use crate::home::Home;
@@ -53,9 +54,14 @@ async fn serve(shim: Arc<Shim>, stream: UnixStream, turns: Arc<Semaphore>) {
 }
 
 pub async fn connect(home: &Home) -> Result<Arc<Peer>> {
+    Ok(converse(home).await?.0)
+}
+
+/// Also gives what the server says unasked.
+pub async fn converse(home: &Home) -> Result<(Arc<Peer>, mpsc::Receiver<Request>)> {
     let stream = UnixStream::connect(home.socket()).await.ok().with_context(|| {
         format!("the assistant is not serving in {}. Start dsh, or run `pa24 serve`", home.state.display())
     })?;
     home.check_sockets()?;
-    Ok(Peer::new(stream).0)
+    Ok(Peer::new(stream))
 }

@@ -79,6 +79,10 @@ impl Peer {
         answer.await.unwrap_or_else(|_| Err(Failure::Unavailable(closed.into())))
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.waiting.lock().unwrap().is_none()
+    }
+
     pub fn notify(&self, method: &str, params: Value) {
         self.send(json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string());
     }

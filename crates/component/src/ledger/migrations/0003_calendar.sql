@@ -18,6 +18,9 @@ CREATE TABLE pa24.event (
     over_at timestamptz,
     -- A digest of what a file last said of it.
     imported text,
+    -- That copy's SEQUENCE and LAST-MODIFIED.
+    sequence integer NOT NULL DEFAULT 0,
+    modified timestamptz,
     -- When we last changed it, here or in Feishu, on event_clock.
     touched bigint NOT NULL DEFAULT 0
 );
