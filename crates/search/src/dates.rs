@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use jiff::ToSpan;
-use pa24_time::{Context, Mention, mentions};
+use pa24_time::{Context, Mention, Wording, mentions};
 
 use crate::records::{EPOCH, day};
 
@@ -13,6 +13,9 @@ const DAYS_AFTER: f32 = 4.0;
 
 /// The worth of a reading other than the likeliest, such as the March of an earlier year.
 const OTHER_READING: f32 = 0.8;
+
+/// The worth of a name such as 春节, which may not be meant as a time at all.
+const NAME: f32 = 0.25;
 
 #[derive(Default)]
 pub struct Times {
@@ -25,11 +28,14 @@ impl Times {
     pub fn of(question: &str, context: &Context, earliest: u32) -> Times {
         let mentions = mentions(question, context, EPOCH.saturating_add((earliest as i32 - 1).days()));
         let mut stretches = Vec::new();
-        for (index, (first, last)) in mentions.iter().flat_map(|mention| mention.days.iter().enumerate()) {
-            let days = day(*first)..=day(*last);
-            // A day says more than the year around it.
-            let exactness = ((days.end() - days.start() + 1) as f32).powf(-0.1);
-            stretches.push((days, exactness * if index == 0 { 1.0 } else { OTHER_READING }));
+        for mention in &mentions {
+            let worth = if mention.wording == Wording::Name { NAME } else { 1.0 };
+            for (index, (first, last)) in mention.days.iter().enumerate() {
+                let days = day(*first)..=day(*last);
+                // A day says more than the year around it.
+                let exactness = ((days.end() - days.start() + 1) as f32).powf(-0.1);
+                stretches.push((days, worth * exactness * if index == 0 { 1.0 } else { OTHER_READING }));
+            }
         }
         Times { mentions, stretches }
     }

@@ -1,6 +1,6 @@
 //! Scores the records: BM25, then the time that the question names, then nearness to the best hits.
 
-use pa24_time::Context;
+use pa24_time::{Context, Wording};
 
 use crate::dates::Times;
 use crate::likeness::{POOL, lift};
@@ -17,6 +17,10 @@ const TIME_WORDS: f32 = 0.3;
 /// A record in the named time has its score multiplied by up to 1 + this, and gains up to this share of the best.
 const TIME_FACTOR: f32 = 3.0;
 const TIME_SHARE: f32 = 0.15;
+
+/// The share when the question is nothing but a time. The records of a date then come before those that mention it,
+/// and those of a name after.
+const ONLY_TIME_SHARE: f32 = 2.5;
 
 /// What belongs together is written within days. A strong hit near one of the best few gains up to this share of its score.
 const NEIGHBOUR_FACTOR: f32 = 1.0;
@@ -151,11 +155,12 @@ impl<'a> Field<'a> {
             first += uses.len();
             let (mut weight, mut whole) = (0.0, false);
             for clue in uses {
-                let phrase = times.phrase_at(&clue.range);
+                let phrase = times.phrase_at(&clue.range).filter(|phrase| phrase.wording != Wording::Name);
                 weight += (clue.weight() * if phrase.is_some() { TIME_WORDS } else { 1.0 }).powi(2);
                 // A record that says 上个月 meant another month, unless those very words are looked for.
-                let misleads =
-                    phrase.is_some_and(|phrase| phrase.relative && phrase.range.len() < question.text.trim().len());
+                let misleads = phrase.is_some_and(|phrase| {
+                    phrase.wording == Wording::Relative && phrase.range.len() < question.text.trim().len()
+                });
                 whole |= clue.whole && !misleads;
             }
             let (all, some) = (self.candidates.len() as f32, found.len() as f32);
@@ -174,7 +179,7 @@ fn score_time(candidates: &mut [Candidate], times: &Times, only_time: bool) {
     for candidate in candidates.iter_mut().filter(|candidate| candidate.day > 0) {
         let asked_for = only_time && times.hold(candidate.day);
         if candidate.score > 0.0 || asked_for {
-            let share = if asked_for { TIME_FACTOR } else { TIME_SHARE };
+            let share = if asked_for { ONLY_TIME_SHARE } else { TIME_SHARE };
             candidate.score += times.nearness(candidate.day) * (TIME_FACTOR * candidate.score + share * top);
             candidate.strong |= asked_for;
         }

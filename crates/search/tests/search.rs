@@ -107,6 +107,15 @@ fn the_time_in_a_question_chooses_among_matches() {
 }
 
 #[test]
+fn a_festival_or_a_season_may_be_the_subject() {
+    let shelf = ["2026-02-17 值班安排", "2026-11-20 春节安排", "2026-04-01 boot camp", "2026-11-01 Spring Boot"];
+    for (question, found) in [("春节安排", [2, 1]), ("春节", [2, 1]), ("spring boot", [4, 3]), ("spring", [4, 3])]
+    {
+        assert_eq!(strong(&shelf, question), found, "{question}");
+    }
+}
+
+#[test]
 fn a_sentence_also_finds_what_is_like_its_best_hit() {
     let shelf = ["续约谈判定在本帮菜馆，郑凯经理", "续约材料：本帮菜馆，郑凯经理", "续约提醒：健身房会员"];
     assert_eq!(strong(&shelf, "续约"), [3, 2, 1]);

@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use pa24_time::{
-    Context, Direction, Error, Lang, Reading, Workdays, find, mentions, read, read_duration, read_span, zone,
+    Context, Direction, Error, Lang, Reading, Wording, Workdays, find, mentions, read, read_duration, read_span, zone,
 };
 
 fn check(table: &str, answer: impl Fn(&str, &Context) -> Result<String, Error>) {
@@ -73,8 +73,13 @@ fn phrases_inside_lines() {
 fn days_that_questions_speak_of() {
     check(include_str!("phrases/mentions.txt"), |text, context| {
         let found = mentions(text, context, jiff::civil::date(2025, 1, 1)).into_iter().map(|mention| {
+            let mark = match mention.wording {
+                Wording::Relative => "~",
+                Wording::Date => "",
+                Wording::Name => "?",
+            };
             let days: Vec<String> = mention.days.iter().map(|(first, last)| format!("{first}/{last}")).collect();
-            format!("[{}]{} {}", &text[mention.range], if mention.relative { "~" } else { "" }, days.join(" "))
+            format!("[{}]{} {}", &text[mention.range], mark, days.join(" "))
         });
         Ok(found.collect::<Vec<_>>().join(" "))
     });

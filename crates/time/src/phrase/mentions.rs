@@ -34,8 +34,17 @@ pub struct Mention {
     pub range: Range<usize>,
     /// The first and last day of each stretch that it can mean, likeliest first.
     pub days: Vec<(Date, Date)>,
+    pub wording: Wording,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wording {
     /// It counts from today, as 上个月 does, so what was written then does not use its words.
-    pub relative: bool,
+    Relative,
+    /// It gives a year, a month or a day of one.
+    Date,
+    /// A festival, a season or a weekday, which may be the subject and not the time: 春节的安排, "Spring Boot".
+    Name,
 }
 
 /// The phrases of a question that name days, in order. A question past the limit on phrases has none.
@@ -131,9 +140,15 @@ fn mention(pieces: &[Piece], tokens: &[Token], context: &Context, earliest: Date
     for other in (anchor != parts).then_some(0).into_iter().chain(years) {
         days.extend(days_from(&anchor, other).filter(|other| other.1 >= earliest && !days.contains(other)));
     }
-    let relative = chosen || frame.relative.is_some() || frame.offset.is_some() || frame.stretch.is_some();
+    let wording = if chosen || frame.relative.is_some() || frame.offset.is_some() || frame.stretch.is_some() {
+        Wording::Relative
+    } else if frame.year.or(frame.month).or(frame.day).is_some() {
+        Wording::Date
+    } else {
+        Wording::Name
+    };
     let range = tokens[pieces[0].start].range.start..tokens[pieces[pieces.len() - 1].end - 1].range.end;
-    Some(Mention { range, days, relative })
+    Some(Mention { range, days, wording })
 }
 
 /// Whether it starts or ends with a link to other words. "Before" leads its date, and 之前 follows it.

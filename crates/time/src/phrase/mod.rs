@@ -13,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::error::Cause;
 use crate::{Error, Schedule, Workdays};
-pub use mentions::{Mention, mentions};
+pub use mentions::{Mention, Wording, mentions};
 use parts::Piece;
 pub use search::find;
 pub(crate) use tokens::narrow;
