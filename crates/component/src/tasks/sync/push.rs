@@ -1,0 +1,221 @@
+//! The errand that brings Feishu's copy of a task in line with its row as it now stands.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::merge::{self, due_of};
+use super::{Field, Seen, has_login, task_list, watch};
+use crate::context::Context;
+use crate::error::Result;
+use crate::ledger;
+use crate::outbox::errands::{Errand, Try};
+use crate::outbox::{Body, Channel};
+use crate::tasks::TaskId;
+use crate::tasks::row::{self, State, Task};
+use crate::text::{Lang, excerpt, say};
+use crate::wit::feishu::Error;
+use crate::wit::feishu_tasks::{self as remote, Draft, Edit, Found, Member, Selection};
+use crate::wit::host;
+
+/// How far our clock may be from Feishu's.
+const SKEW: SignedDuration = SignedDuration::from_mins(10);
+/// More than any one change needs. A change that comes meanwhile has an errand of its own.
+const MOST_STEPS: usize = 6;
+
+/// A step either goes through, or ends this try with Feishu's error.
+type Step<T = ()> = Result<Result<T, Error>>;
+
+/// Gives Feishu's answer, or ends the step with its error.
+macro_rules! answer {
+    ($call:expr) => {
+        match $call {
+            Ok(answer) => answer,
+            Err(error) => return Ok(Err(error)),
+        }
+    };
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Push {
+    pub task: TaskId,
+}
+
+impl Body for Push {
+    const CHANNEL: Channel = Channel::Task;
+
+    fn subject(&self) -> Option<String> {
+        Some(self.task.to_string())
+    }
+}
+
+impl Errand for Push {
+    fn attempt(&self, cx: &Context, this: &Try) -> Step<String> {
+        watch::subscribe(cx)?;
+        let mut is_in_doubt = this.in_doubt_since.is_some();
+        for _ in 0..MOST_STEPS {
+            let task = locked(self.task)?;
+            let guid = task.live_guid().map(String::from);
+            let step = match (guid, task.link.tried_at) {
+                (None, Some(tried_at)) => look_for(cx, task, tried_at),
+                _ if task.link.unsent.is_empty() => break,
+                (None, None) if task.state == State::Cancelled => break,
+                (None, None) => create(cx, task),
+                (Some(guid), _) if task.state == State::Cancelled => delete(cx, &task, &guid),
+                (Some(guid), _) if is_in_doubt => read(cx, &task, &guid),
+                (Some(guid), _) if task.link.unsent.contains(&Field::Assignee) && task.link.unsent.len() == 1 => {
+                    assign(cx, &task, &guid)
+                }
+                (Some(guid), _) => change(cx, &task, &guid),
+            };
+            answer!(step?);
+            is_in_doubt = false;
+        }
+        Ok(Ok(locked(self.task)?.guid.unwrap_or_else(|| "nothing to send".into())))
+    }
+
+    fn describe(&self, _: &Context) -> Result<(String, Lang)> {
+        let Task { id, title, state, lang, .. } = locked(self.task)?;
+        let title = excerpt(&title, 60);
+        let what = match state {
+            State::Open => say!(lang, "把待办 {id}「{title}」写入飞书", "Writing task {id} “{title}” to Feishu"),
+            State::Done => say!(lang, "在飞书里完成待办 {id}「{title}」", "Completing task {id} “{title}” in Feishu"),
+            State::Cancelled => say!(lang, "从飞书删除待办 {id}「{title}」", "Deleting task {id} “{title}” from Feishu"),
+        };
+        Ok((what, lang))
+    }
+}
+
+fn locked(id: TaskId) -> Result<Task> {
+    Ok(row::lock(id)?.expect("a task's row is never deleted"))
+}
+
+/// The try is recorded on the row first, so that no later errand makes a second task either.
+fn create(cx: &Context, mut task: Task) -> Step {
+    let (owner, responsible) = (cx.settings().feishu_owner().unwrap_or_default(), task.responsible(cx));
+    let mark = task.link.mark.get_or_insert_with(|| format!("pa24-{:016x}", host::random())).clone();
+    let (title, notes, due) = (task.title.clone(), task.notes.clone(), task.due);
+    let mut members = vec![member(&responsible, true)];
+    members.extend((responsible != owner).then(|| member(owner, false)));
+    let draft = Draft { title: title.clone(), notes: notes.clone(), due: due.map(due_of), members, task_list: task_list(cx), mark };
+    // A key that still holds gives back what an earlier try made, so changes since then stay unsent.
+    if task.link.seen.is_none() {
+        task.link.unsent.retain(|field| *field == Field::State);
+    }
+    task.link.seen = Some(Seen { title, notes, due, assignees: vec![responsible], ..Seen::default() });
+    task.link.tried_at = Some(cx.now);
+    task.store()?;
+    ledger::commit()?;
+
+    let answer = remote::create(&draft);
+    let mut task = locked(task.id)?;
+    match answer {
+        Ok(theirs) => merge::take(cx, task, &theirs).map(|_| Ok(())),
+        Err(error @ Error::Unknown(_)) => Ok(Err(error)),
+        Err(error) => {
+            task.link.tried_at = None;
+            task.link.unsent.insert(Field::Title);
+            task.store().map(|()| Err(error))
+        }
+    }
+}
+
+/// Feishu's key holds for five minutes at best, so a task that may have been made is looked for by its mark.
+fn look_for(cx: &Context, task: Task, tried_at: Timestamp) -> Step {
+    let is_owners = task.link.seen.iter().flat_map(|seen| &seen.assignees).eq(cx.settings().feishu_owner());
+    let selections = match task_list(cx) {
+        Some(list) => vec![Selection::MadeIn((list, (tried_at - SKEW).as_millisecond()))],
+        None if is_owners && has_login(cx) => vec![Selection::OwnersOpen, Selection::OwnersDone],
+        None => {
+            let cause = "its answer was lost, and there is no task list (tasklistId) in which to look for it";
+            return Ok(Err(Error::Refused(cause.into())));
+        }
+    };
+    for selection in selections {
+        ledger::commit()?;
+        let listed = answer!(remote::select(&selection));
+        let guids = ledger::column(&listed, |theirs| theirs.guid.clone());
+        let known: Vec<String> = ledger::query("SELECT guid FROM pa24.task WHERE guid = ANY($1)", &[&guids])?;
+        ledger::commit()?;
+        for theirs in listed.into_iter().filter(|theirs| !known.contains(&theirs.guid)) {
+            let found = if theirs.details.is_some() { Found::Task(theirs) } else { answer!(remote::read(&theirs.guid, false)) };
+            if let Found::Task(theirs) = found
+                && theirs.details.as_ref().map(|details| &details.mark) == task.link.mark.as_ref()
+            {
+                return merge::take(cx, locked(task.id)?, &theirs).map(|_| Ok(()));
+            }
+        }
+    }
+    let mut task = locked(task.id)?;
+    // Unless a read has found it meanwhile.
+    if task.link.tried_at.take().is_some() {
+        task.link.unsent.insert(Field::Title);
+    }
+    task.store().map(Ok)
+}
+
+fn read(cx: &Context, task: &Task, guid: &str) -> Step {
+    ledger::commit()?;
+    let found = answer!(remote::read(guid, task.link.as_owner));
+    settle(cx, task, found, &[])
+}
+
+fn change(cx: &Context, task: &Task, guid: &str) -> Step {
+    let edit = |field: &Field| match field {
+        Field::Title => Some((*field, Edit::Title(task.title.clone()))),
+        Field::Notes => Some((*field, Edit::Notes(task.notes.clone()))),
+        Field::Due => Some((*field, Edit::Due(task.due.map(due_of)))),
+        Field::State => Some((*field, Edit::CompletedAt(task.closed_at.map(Timestamp::as_millisecond)))),
+        Field::Assignee => None,
+    };
+    let (fields, edits): (Vec<_>, Vec<_>) = task.link.unsent.iter().filter_map(edit).unzip();
+    ledger::commit()?;
+    match remote::change(guid, &edits, task.link.as_owner) {
+        // Feishu refuses to complete a task that was completed there meanwhile.
+        Err(refusal @ Error::Refused(_)) if fields.contains(&Field::State) => {
+            answer!(read(cx, task, guid)?);
+            Ok(if locked(task.id)?.link.unsent.contains(&Field::State) { Err(refusal) } else { Ok(()) })
+        }
+        answer => settle(cx, task, answer!(answer), &fields),
+    }
+}
+
+/// The new assignee comes first, so that the task is never nobody's. The owner follows what they hand over.
+fn assign(cx: &Context, task: &Task, guid: &str) -> Step {
+    let (owner, responsible) = (cx.settings().feishu_owner().unwrap_or_default(), task.responsible(cx));
+    let set = |members: &[Member], add| remote::set_members(guid, members, add, task.link.as_owner);
+    ledger::commit()?;
+    let mut found = answer!(set(&[member(&responsible, true)], true));
+    if let Found::Task(theirs) = &found {
+        let others = theirs.members.iter().filter(|member| member.is_assignee && member.id != responsible);
+        let others: Vec<Member> = others.cloned().collect();
+        if !others.is_empty() {
+            found = answer!(set(&others, false));
+        }
+    }
+    if matches!(&found, Found::Task(theirs) if theirs.members.iter().all(|member| member.id != owner)) {
+        found = answer!(set(&[member(owner, false)], true));
+    }
+    settle(cx, task, found, &[Field::Assignee])
+}
+
+fn delete(cx: &Context, task: &Task, guid: &str) -> Step {
+    ledger::commit()?;
+    answer!(remote::delete(guid, task.link.as_owner));
+    settle(cx, task, Found::Gone, &[])
+}
+
+/// Takes Feishu's answer to a call that wrote `fields` as `sent` had them.
+fn settle(cx: &Context, sent: &Task, found: Found, fields: &[Field]) -> Step {
+    let mut task = locked(sent.id)?;
+    let changed_since = Field::changed(sent, &task);
+    task.link.unsent.retain(|field| !fields.contains(field) || changed_since.contains(field));
+    match found {
+        Found::Task(theirs) => merge::take(cx, task, &theirs).map(|_| Ok(())),
+        Found::Gone => merge::gone(cx, locked(sent.id)?).map(|_| Ok(())),
+        Found::Forbidden(cause) => Ok(Err(Error::Refused(cause))),
+    }
+}
+
+fn member(open_id: &str, is_assignee: bool) -> Member {
+    Member { id: open_id.into(), name: String::new(), is_assignee }
+}
