@@ -35,6 +35,7 @@ mod health;
 mod jobs;
 mod memos;
 mod notices;
+mod people;
 mod projects;
 mod reminders;
 mod tasks;

@@ -34,12 +34,23 @@ pub struct Message {
     pub kind: String,
     /// Empty if the type carries no text.
     pub text: String,
+    /// The people in the text, in its order.
+    pub mentions: Vec<Mention>,
     pub attachments: Vec<Attachment>,
     /// The message that this one answers.
     pub quotes: Option<String>,
     pub thread: Option<String>,
     /// Milliseconds since the epoch.
     pub sent_at: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// An open id.
+    pub id: String,
+    pub name: String,
+    /// The byte of the text at which `@name` ends, which tells namesakes apart.
+    pub end: u32,
 }
 
 /// A button on a card. Feishu never pushes a press again.
@@ -98,13 +109,20 @@ impl Message {
         let content = serde_json::from_str(content.as_str().unwrap_or_default()).unwrap_or_default();
         let mentions = text::list(&fields["mentions"]);
         let bot_key = mentions.iter().find(|mention| bot.is_named_by(mention)).map(|bot| text::field(bot, "key"));
+        let (text, named) = text::of_message(&kind, &content, mentions, bot_key);
+        let people = named.into_iter().filter(|(entry, _)| !bot.is_named_by(entry) && entry["mentioned_type"] != "bot");
+        let mention = |(entry, end): (&Value, usize)| {
+            let id = string(&entry["id"]).or(string(&entry["id"]["open_id"]))?;
+            Some(Mention { id, name: text::field(entry, "name").into(), end: end.try_into().ok()? })
+        };
         Some(Self {
             id: string(&fields["message_id"])?,
             chat: string(&fields["chat_id"])?,
             direct: fields["chat_type"] == "p2p",
             mentions_bot: bot_key.is_some(),
             sender,
-            text: text::of_message(&kind, &content, mentions, bot_key),
+            text,
+            mentions: people.filter_map(mention).collect(),
             attachments: Attachment::all_in(&kind, &content),
             kind,
             quotes: string(&fields["parent_id"]),

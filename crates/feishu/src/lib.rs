@@ -9,6 +9,7 @@
 pub mod account;
 mod bot;
 mod client;
+mod contacts;
 mod documents;
 mod error;
 mod event;
@@ -16,15 +17,18 @@ mod files;
 mod history;
 mod meter;
 mod pace;
+mod paging;
 mod send;
 mod socket;
+pub mod tasks;
 mod text;
 mod token;
 
 pub use client::{App, Client};
+pub use contacts::Contact;
 pub use documents::{Document, document_links};
 pub use error::Error;
-pub use event::{Change, Event, Message, Press};
+pub use event::{Change, Event, Mention, Message, Press};
 pub use files::{Attachment, Medium};
 pub use meter::take_metered;
 pub use send::{Address, Body, Sent};

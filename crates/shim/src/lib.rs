@@ -17,6 +17,8 @@ mod wit {
         imports: {
             "pa24:assistant/database": async,
             "pa24:assistant/account": async | trappable,
+            "pa24:assistant/feishu-tasks": async | trappable,
+            "pa24:assistant/contacts": async | trappable,
             "pa24:assistant/content": async | trappable,
             "pa24:assistant/project-sessions": async | trappable,
             "pa24:assistant/agents.sees-images": async | trappable,

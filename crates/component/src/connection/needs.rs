@@ -2,6 +2,7 @@
 
 pub const NAME: &str = "24私助";
 pub const MESSAGE_EVENT: &str = "im.message.receive_v1";
+pub const TASK_EVENT: &str = "task.task.update_user_access_v2";
 pub const CARD_CALLBACK: &str = "card.action.trigger";
 /// Without it a login lasts two hours.
 pub const OFFLINE: &str = "offline_access";
@@ -42,12 +43,16 @@ const SHARED: &[&str] = &[
     "calendar:calendar.free_busy:read",
 ];
 
+/// Only the owner's login can search for people by name.
+const OWNER_ONLY: &[&str] =
+    &["contact:user:search", "contact:contact.base:readonly", "contact:department.base:readonly"];
+
 pub fn tenant_scopes() -> Vec<String> {
     [ESSENTIAL, BOT_ONLY, SHARED].concat().into_iter().map(String::from).collect()
 }
 
 pub fn user_scopes() -> Vec<String> {
-    [SHARED, &[OFFLINE]].concat().into_iter().map(String::from).collect()
+    [SHARED, OWNER_ONLY, &[OFFLINE]].concat().into_iter().map(String::from).collect()
 }
 
 /// `im:message` includes sending and reading.

@@ -13,7 +13,7 @@ use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
 use crate::wit::feishu::{Medium, Message};
 use crate::wit::schedule::Lane;
-use crate::{chat, projects, proposals};
+use crate::{chat, people, projects, proposals};
 
 const LONGEST_MESSAGE: usize = 30_000;
 
@@ -94,8 +94,11 @@ pub fn gather(cx: &Context) -> Result<Option<Timestamp>> {
     Ok(Some(AT_ONCE))
 }
 
-fn hand_over(cx: &Context, stored: &Stored, material: Material) -> Result<State> {
+fn hand_over(cx: &Context, stored: &Stored, mut material: Material) -> Result<State> {
     let lang = cx.language(&material.words);
+    if material.words == stored.message.text {
+        material.words = people::with_ids(&stored.message)?;
+    }
     if material.spoken {
         if let Some(reply) = answer_by_code(cx, stored, &material.words)? {
             let heard = &material.words;

@@ -54,12 +54,15 @@ fn store(cx: &Context, messages: &[Message], claimed: &[&str]) -> Result<()> {
             kept.map_or((String::new(), Json(Vec::new())), |it| (it.text.clone(), Json(it.attachments.clone())))
         })
         .unzip();
+    let mentions_of = |(message, state): (&Message, &State)| {
+        Json(if *state == State::New { message.mentions.clone() } else { Vec::new() })
+    };
     // Feishu's clock may be ahead of ours.
     let sent_at = |message: &Message| context::instant(message.sent_at).min(cx.now);
     ledger::execute(
         "INSERT INTO pa24.inbox (received_at, state, text, attachments, sent_at, platform_id, chat, direct, mentions_bot,
-                                 sender, kind, quotes, thread)
-         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (platform_id) DO NOTHING",
+                                 sender, kind, quotes, thread, mentions)
+         SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (platform_id) DO NOTHING",
         &[
             &cx.now,
             &states,
@@ -74,6 +77,7 @@ fn store(cx: &Context, messages: &[Message], claimed: &[&str]) -> Result<()> {
             &column(messages, |message| message.kind.clone()),
             &column(messages, |message| message.quotes.clone()),
             &column(messages, |message| message.thread.clone()),
+            &messages.iter().zip(&states).map(mentions_of).collect::<Vec<_>>(),
         ],
     )?;
     if states.contains(&State::New) {

@@ -34,8 +34,9 @@ impl Stored {
     pub fn next(state: State) -> Result<Option<Stored>> {
         let sql = "UPDATE pa24.inbox SET attempts = attempts + 1
                    WHERE id = (SELECT id FROM pa24.inbox WHERE state IN ('new', 'gathering') AND state = $1 ORDER BY sent_at, id LIMIT 1)
-                   RETURNING id, attempts, platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at";
-        let Some(((id, attempts), from, content, sent_at)) = ledger::find::<(_, _, _, Timestamp)>(sql, &[&state])?
+                   RETURNING id, attempts, platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at,
+                             mentions";
+        let Some(((id, attempts), from, content, sent_at, Json(mentions))) = ledger::find::<(_, _, _, Timestamp, _)>(sql, &[&state])?
         else {
             return Ok(None);
         };
@@ -51,6 +52,7 @@ impl Stored {
             sender,
             kind,
             text,
+            mentions,
             attachments,
             quotes,
             thread,

@@ -103,7 +103,7 @@ pub(super) fn carry_on(cx: &Context, task: &Task) -> Result<Option<Task>> {
         due: repeat.as_ref().map(Repeat::due),
         repeat,
         project: task.project.clone(),
-        assignee: task.assignee.clone(),
+        assignee: task.assignee.clone().filter(|_| !task.link.is_assigned_there),
         estimate_minutes: task.estimate_minutes,
         remind_minutes: task.remind_minutes,
         ..blank.clone()

@@ -6,6 +6,8 @@ use super::row::{self, Task};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::{self, Param};
+use crate::people::PersonId;
+use crate::text::{excerpt, is_han};
 
 /// Conditions on `pa24.task`, with their parameters.
 pub(super) struct Selection<'a> {
@@ -41,6 +43,10 @@ impl<'a> Selection<'a> {
     pub fn overdue(self) -> Self {
         let (now, today) = (self.cx.now, self.cx.day_of(self.cx.now));
         self.bounded("due", ("<", now), ("<", today))
+    }
+
+    pub fn with_people(self, people: Vec<PersonId>) -> Self {
+        self.and("(assignee = ANY($) OR waiting_for = ANY($))", people)
     }
 
     /// Every word must be in the title or the notes.
@@ -105,4 +111,25 @@ pub fn placeable(cx: &Context, limit: i64) -> Result<Vec<Task>> {
 /// The open tasks that have all of these words.
 pub fn matching(cx: &Context, words: &str, limit: i64) -> Result<Vec<Task>> {
     Ok(Selection::of(cx, OPEN).with_words(words).soonest("due", limit, 0)?.0)
+}
+
+/// The open tasks that wait for one of these people, or are assigned to one.
+pub fn involving(cx: &Context, people: Vec<PersonId>, limit: i64) -> Result<Vec<Task>> {
+    Ok(Selection::of(cx, OPEN).with_people(people).soonest("due", limit, 0)?.0)
+}
+
+/// The open tasks whose titles share a word with this one, those that share most first. Chinese is compared by pairs of
+/// characters.
+pub fn related(title: &str, limit: i64) -> Result<Vec<Task>> {
+    const EMPTY: [&str; 9] = ["会议", "开会", "讨论", "沟通", "the", "and", "for", "with", "meeting"];
+    let title = excerpt(title, 60).to_lowercase();
+    let characters: Vec<char> = title.chars().collect();
+    let pairs = characters.windows(2).filter(|pair| pair.iter().all(|c| is_han(*c))).map(String::from_iter);
+    let spelt = title.split(|c: char| !c.is_alphanumeric() || is_han(c)).filter(|word| word.len() > 2);
+    let words: Vec<String> = pairs.chain(spelt.map(String::from)).filter(|word| !EMPTY.contains(&word.as_str())).collect();
+    let ids = format!(
+        "WITH open AS MATERIALIZED (SELECT id, lower(title) AS title FROM pa24.task WHERE {OPEN})
+         SELECT id FROM open, unnest($1) word WHERE strpos(title, word) > 0 GROUP BY id ORDER BY count(*) DESC, id LIMIT $2"
+    );
+    row::picked(&ids, &[&words, &limit])
 }

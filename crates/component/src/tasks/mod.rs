@@ -16,7 +16,8 @@ use jiff::Timestamp;
 
 pub use actions::ACTIONS;
 pub use changes::{NewTask, create};
-pub use lists::{completed_between, due_before, follow_ups_before, matching, placeable};
+pub use lists::{completed_between, due_before, follow_ups_before, involving, matching, placeable, related};
+pub use projects::project_lines;
 pub use receipts::line;
 pub use row::{State, Task, get};
 pub use sync::{changed_in_feishu, refresh, work};

@@ -62,6 +62,10 @@ impl Project {
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
+    fn line(&self, cx: &Context, lang: Lang) -> String {
+        format!("{} · {}", self.standing(cx, lang), self.id)
+    }
+
     fn data(&self, cx: &Context) -> Value {
         let Project { id, title, done, open, overdue, .. } = self;
         let due = self.due.as_ref().map(|due| due.0.stamp(cx));
@@ -132,6 +136,13 @@ pub fn progress(cx: &Context, id: ProjectId, lang: Lang) -> Result<String> {
     Ok(say!(lang, "项目：{}", "Project: {}", Project::get(cx, id, lang)?.standing(cx, lang)))
 }
 
+/// A line for each of the first projects that have open tasks, ending with its id.
+pub fn project_lines(cx: &Context, limit: i64, lang: Lang) -> Result<Vec<String>> {
+    let clauses = "NOT is_closed AND EXISTS (SELECT FROM pa24.task WHERE project = task_project.id AND state = 'open')
+                   ORDER BY id LIMIT $3";
+    Ok(Project::select(cx, clauses, &[&limit])?.iter().map(|project| project.line(cx, lang)).collect())
+}
+
 pub fn create(call: &Call, title: &str, due: Option<&str>) -> Result<Reply> {
     let lang = call.lang(title);
     refuse_namesake(title, None, lang)?;
@@ -185,7 +196,7 @@ pub fn list(call: &Call, query: Option<&str>, closed: bool, offset: Option<u32>)
         _ => say!(lang, "项目（{total} 个）：", "Projects ({total}):"),
     });
     let numbered = projects.iter().zip(skipped + 1..);
-    lines.extend(numbered.map(|(project, number)| format!("{number}. {} · {}", project.standing(cx, lang), project.id)));
+    lines.extend(numbered.map(|(project, number)| format!("{number}. {}", project.line(cx, lang))));
     let mut output = tools::page("projects", projects.iter().map(|project| project.data(cx)), offset, total);
     if let Some(cause) = unread {
         output["feishu_unread"] = cause.into();

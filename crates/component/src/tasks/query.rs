@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::lists::{LATEST_CLOSED, OPEN, Selection, WAITING};
 use super::{TaskId, projects, receipts, requests, row, sync};
 use crate::error::{Error, Result, refuse};
-use crate::people::PersonId;
+use crate::people;
 use crate::text::{Lang, excerpt, say};
 use crate::tools::{self, Call, Reply, at_most};
 
@@ -122,8 +122,7 @@ fn select(call: &Call, filter: &Filter, lang: Lang) -> Result<(Vec<row::Task>, i
         selection = selection.and("project = $", id);
     }
     if let Some(words) = &filter.person {
-        let ids: Vec<PersonId> = crate::people::known_as(words)?;
-        selection = selection.and("(assignee = ANY($) OR waiting_for = ANY($))", ids);
+        selection = selection.with_people(people::known_as(words)?);
     }
     let selection = selection.with_words(filter.query.as_deref().unwrap_or_default());
     let limit = filter.limit.unwrap_or(USUAL_PAGE).clamp(1, LONGEST_PAGE).into();

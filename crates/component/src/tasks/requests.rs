@@ -80,6 +80,7 @@ impl Wishes {
         }
         if let Some(words) = &self.assignee {
             task.assignee = somebody_else(words).map(|words| people::resolve_as_of(cx, words, at, lang)).transpose()?;
+            task.link.is_assigned_there = false;
         }
         if let Some(words) = &self.waiting_for {
             task.waiting_for = somebody_else(words).map(|words| people::resolve_or_name(cx, words, at, lang)).transpose()?;
@@ -92,7 +93,7 @@ impl Wishes {
             }
         }
         match self.remind_minutes {
-            Some(minutes @ ..-1) => refuse!("`remind_minutes` is {minutes}. Give 0 or more, or -1 for no reminder."),
+            Some(minutes @ ..=-2) => refuse!("`remind_minutes` is {minutes}. Give 0 or more, or -1 for no reminder."),
             Some(0..) if task.due.is_none() => refuse!("`remind_minutes` counts back from `due`. Give `due` too."),
             Some(minutes) => task.remind_minutes = Some(minutes),
             None => {}
@@ -153,7 +154,12 @@ pub fn update(call: &Call, id: TaskId, title: Option<String>, wishes: &Wishes) -
     let is_sent = !task.link.unsent.is_empty();
     let receipt = receipts::stated(cx, &say!(lang, "已修改待办", "Changed task"), &task, is_sent, lang)?;
     let mut reply = Reply::receipt(receipt, receipts::data(cx, &task));
-    reply.undo = (before.repeat == task.repeat).then(|| undoing(cx, &before, &task)).flatten();
+    if before.repeat == task.repeat {
+        reply = match undoing(cx, &before, &task) {
+            Some(undo) => reply.undone_by(undo),
+            None => reply.apart_from_undo(),
+        };
+    }
     // A project, a reminder or a follow-up is the owner's own affair.
     if wishes.due.is_none() && Field::changed(&before, &task).is_empty() && before.repeat == task.repeat {
         return Ok(reply);
@@ -203,7 +209,7 @@ pub fn reopen(call: &Call, id: TaskId) -> Result<Reply> {
 }
 
 fn unchanged(cx: &Context, task: &Task, lang: Lang) -> Reply {
-    Reply::receipt(receipts::already(task, lang), receipts::data(cx, task))
+    Reply::receipt(receipts::already(task, lang), receipts::data(cx, task)).apart_from_undo()
 }
 
 fn closing(call: &Call, what: &str, task: &Task, next: Option<Task>, lang: Lang) -> Result<Reply> {

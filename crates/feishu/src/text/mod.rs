@@ -12,9 +12,12 @@ pub(crate) use post::nodes;
 /// Keeps a placeholder apart from a digit in the next node, until it has been named. A noncharacter.
 const END_OF_KEY: &str = "\u{fdd0}";
 
+/// A text, and each mention in it with the byte at which it ends.
+type Named<'a> = (String, Vec<(&'a Value, usize)>);
+
 /// All the text of a message, with names in place of mention placeholders. A mention under the key `dropped` is left
 /// out if it opens the text.
-pub(crate) fn of_message(kind: &str, content: &Value, mentions: &[Value], dropped: Option<&str>) -> String {
+pub(crate) fn of_message<'a>(kind: &str, content: &Value, mentions: &'a [Value], dropped: Option<&str>) -> Named<'a> {
     let plain = |name| field(content, name).to_owned();
     let time = |label: &str, name| instant(&content[name]).map(|at| format!("{label}: {at}")).unwrap_or_default();
     let lines = match kind {
@@ -42,7 +45,7 @@ pub(crate) fn of_message(kind: &str, content: &Value, mentions: &[Value], droppe
     let after_mention = dropped.and_then(|key| text.trim_start().strip_prefix(key));
     let after_mention = after_mention.filter(|rest| !rest.starts_with(|next: char| next.is_ascii_digit()));
     let text = after_mention.map_or(&*text, |rest| rest.trim_start_matches(END_OF_KEY).trim_start());
-    name_mentions(text, mentions).replace(END_OF_KEY, "")
+    name_mentions(text, mentions)
 }
 
 /// Milliseconds in a string. Zero stands for none.
@@ -60,20 +63,25 @@ fn of_template(content: &Value) -> String {
 }
 
 /// One pass, taking whole numbers, so that `@_user_1` is not found in `@_user_10` or in somebody's name.
-fn name_mentions(text: &str, mentions: &[Value]) -> String {
+fn name_mentions<'a>(text: &str, mentions: &'a [Value]) -> Named<'a> {
     let mut pieces = text.split("@_");
-    let mut named = pieces.next().unwrap_or_default().to_owned();
+    let (mut named, mut ends) = (pieces.next().unwrap_or_default().replace(END_OF_KEY, ""), Vec::new());
     for piece in pieces {
         let rest =
             piece.strip_prefix("user_").map_or(piece, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
         let key = format!("@_{}", &piece[..piece.len() - rest.len()]);
-        named += &match mention(mentions, &key) {
-            Some(mention) => format!("@{}{rest}", field(mention, "name")),
+        let tail = match mention(mentions, &key) {
+            Some(mention) => {
+                named += &format!("@{}", field(mention, "name"));
+                ends.push((mention, named.len()));
+                rest.into()
+            }
             None if piece.starts_with("all") => format!("@{piece}"),
             None => format!("@_{piece}"),
         };
+        named += &tail.replace(END_OF_KEY, "");
     }
-    named
+    (named, ends)
 }
 
 fn mention<'a>(mentions: &'a [Value], key: &str) -> Option<&'a Value> {

@@ -15,6 +15,7 @@ async fn a_message_arrives_whole_however_it_is_split() {
             chat: OWNER_CHAT.into(),
             direct: true,
             mentions_bot: false,
+            mentions: Vec::new(),
             attachments: Vec::new(),
             thread: None,
             sender: Some(OWNER.into()),

@@ -9,6 +9,7 @@ mod host;
 pub mod notices;
 pub mod projects;
 mod schedule;
+mod tasks;
 
 use crate::engine::Call;
 

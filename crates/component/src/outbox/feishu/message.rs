@@ -23,6 +23,9 @@ const MOST_TABLES: usize = 3;
 pub struct Message {
     /// None for the owner's direct chat.
     pub chat: Option<String>,
+    /// Somebody other than the owner, in place of a chat. Only a confirmed call may set it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<Recipient>,
     pub text: String,
     pub lang: Lang,
     /// Sent in place of the text, which remains as its fallback.
@@ -38,6 +41,13 @@ pub struct Message {
     pub urgent: bool,
     #[serde(default)]
     pub purpose: Purpose,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Recipient {
+    pub open_id: String,
+    /// For telling the owner.
+    pub name: String,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +70,7 @@ impl Message {
         let purpose = Purpose::Reply;
         Message {
             chat,
+            to: None,
             text: text.into(),
             lang,
             card: None,

@@ -5,7 +5,7 @@ mod read_back;
 
 use jiff::{SignedDuration, Timestamp};
 
-pub use message::{Message, Purpose};
+pub use message::{Message, Purpose, Recipient};
 
 use super::marks::{self, Mark};
 use super::{Channel, Effect, Outcome, backoff, claim, doubling, enqueue, hold_others, next_try, salt, settle};
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::ledger::{self, Json};
 use crate::text::{excerpt, say};
 use crate::wit::feishu::{self, Address, Error};
-use crate::{inbox, notices, quota};
+use crate::{inbox, notices, people, quota};
 
 /// Feishu honours a key for an hour. The margin covers a slow request.
 const KEY_LIFE: SignedDuration = SignedDuration::from_mins(55);
@@ -35,7 +35,12 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     )?;
     for effect in claim::<Message>(cx, 1)? {
         // Some accounts can be reached only by their chat, so that is preferred once it is known.
-        let chat = effect.body.chat.as_deref().or(owner_chat.as_deref());
+        let chat = match &effect.body.to {
+            Some(recipient) => people::chat_of(&recipient.open_id)?,
+            None => effect.body.chat.clone().or(owner_chat.clone()),
+        };
+        ledger::commit()?;
+        let chat = chat.as_deref();
         let outcome = match effect.unknown_since {
             Some(since) if cx.now > since + KEY_LIFE => read_back::read_back(&effect, chat, since)?,
             None if effect.body.purpose == Purpose::Reply && !may_spend => keep_back(cx, &effect.body)?,
@@ -45,6 +50,15 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
             Outcome::Later(_, wait) => hold_others(Channel::Feishu, *wait)?,
             Outcome::Unknown(_) if effect.attempts <= TRIES_IN_ORDER => {
                 hold_others(Channel::Feishu, backoff(effect.attempts))?
+            }
+            Outcome::Abandoned(cause) if let Some(Recipient { name, .. }) = &effect.body.to => {
+                let (Message { text, lang, .. }, cause) = (&effect.body, excerpt(cause, 200));
+                let doubt = say!(
+                    *lang,
+                    "无法确认{name}是否收到了下面这条消息（{cause}）。我不会再发，请向对方核实。\n{text}",
+                    "{name} may not have got this message ({cause}). It will not be sent again, so please ask them.\n{text}"
+                );
+                super::tell_owner(cx, &doubt, *lang)?;
             }
             Outcome::Abandoned(cause) => {
                 let Message { text, lang, .. } = &effect.body;
@@ -67,12 +81,15 @@ fn send(cx: &Context, effect: &Effect<Message>, chat: Option<&str>, owner: &str)
     let to = match (&message.thread, chat) {
         (Some(thread), _) => Address::Thread(thread.clone()),
         (_, Some(chat)) => Address::Chat(chat.into()),
-        _ => Address::User(owner.into()),
+        _ => Address::User(message.to.as_ref().map_or(owner, |to| &to.open_id).into()),
     };
     Ok(match feishu::send(&to, &message.body(), &effect.key) {
         Ok(sent) => {
             if let Some(learned) = sent.chat.filter(|_| chat.is_none()) {
-                inbox::learn_owner_chat(owner, &learned, cx.now)?;
+                match &message.to {
+                    Some(recipient) => people::learn_chat(&recipient.open_id, &learned)?,
+                    None => inbox::learn_owner_chat(owner, &learned, cx.now)?,
+                }
             }
             if message.urgent {
                 enqueue(cx, [Mark::Urgent(sent.message.clone())])?;
@@ -134,11 +151,18 @@ fn fall_back(cx: &Context, effect: &Effect<Message>, cause: String) -> Result<Ou
         None => {
             // It may be the words that Feishu objects to, so the warning has none of them.
             let why = excerpt(&cause, 200);
-            let warning = say!(
-                message.lang,
-                "有一条消息被飞书拒收（{why}）。它的内容在电脑上的未读通知里。",
-                "Feishu refused a message ({why}). Its text is in the unread notices on your computer."
-            );
+            let warning = match &message.to {
+                Some(Recipient { name, .. }) => say!(
+                    message.lang,
+                    "给{name}的消息没有发出去（{why}）。它的内容在电脑上的未读通知里。",
+                    "The message to {name} was not sent ({why}). Its text is in the unread notices on your computer."
+                ),
+                None => say!(
+                    message.lang,
+                    "有一条消息被飞书拒收（{why}）。它的内容在电脑上的未读通知里。",
+                    "Feishu refused a message ({why}). Its text is in the unread notices on your computer."
+                ),
+            };
             Message { purpose: Purpose::Warning, ..Message::new(message.chat.clone(), &warning, message.lang) }
                 .enqueue(cx)?;
             notice(cx, message, cause)
@@ -161,13 +185,14 @@ fn keep_back(cx: &Context, message: &Message) -> Result<Outcome> {
 }
 
 /// What cannot go to Feishu becomes a local notice.
-fn notice(cx: &Context, Message { text, lang, .. }: &Message, cause: String) -> Result<Outcome> {
+fn notice(cx: &Context, Message { text, lang, to, .. }: &Message, cause: String) -> Result<Outcome> {
+    let whom = to.as_ref().map(|to| say!(*lang, "给{}的", " to {}", to.name)).unwrap_or_default();
     notices::raise(
         cx,
         &say!(
             *lang,
-            "这条消息没能发到飞书（{cause}）：\n{text}",
-            "This message could not go to Feishu ({cause}):\n{text}"
+            "这条{whom}消息没能发到飞书（{cause}）：\n{text}",
+            "This message{whom} could not go to Feishu ({cause}):\n{text}"
         ),
     )?;
     Ok(Outcome::Refused(cause))

@@ -146,6 +146,7 @@ fn take_field(cx: &Context, task: &mut Task, field: Field, seen: &Seen, theirs: 
             let among = |id: &str| seen.assignees.iter().find(|assignee| *assignee == id);
             let assignee = among(&current).or(among(owner)).or(seen.assignees.first()).filter(|id| *id != owner);
             task.assignee = assignee.map(|id| people::met(id, "")).transpose()?;
+            task.link.is_assigned_there = true;
         }
     }
     Ok(())

@@ -61,6 +61,8 @@ pub struct Link {
     pub unsent: BTreeSet<Field>,
     /// Its notes were written in Feishu, perhaps by someone else.
     pub has_their_notes: bool,
+    /// It was assigned in Feishu, so the owner has not confirmed that for the rest of its series.
+    pub is_assigned_there: bool,
     /// What Feishu was last known to hold.
     seen: Option<Seen>,
     /// Stored with the task that we make, to know it by.
