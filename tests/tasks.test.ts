@@ -26,7 +26,14 @@ test('tasks are made, changed, closed and listed', async (t) => {
     assert.deepEqual(titles(all), ['报销', '回电话', '买菜', '交报告', '体检', '整理书架'])
     assert.deepEqual(
       all.tasks.map(({ due }) => due),
-      [local('2027-02-20T09:00'), local('2027-03-01T17:00'), '2027-03-01', local('2027-03-02T15:00'), '2027-03-10', undefined],
+      [
+        local('2027-02-20T09:00'),
+        local('2027-03-01T17:00'),
+        '2027-03-01',
+        local('2027-03-02T15:00'),
+        '2027-03-10',
+        undefined,
+      ],
     )
   })
 
@@ -160,8 +167,14 @@ test('a repeating task', async (t) => {
   await t.test('is read from a phrase or a rule', async () => {
     assert.deepEqual(await dues({ repeat: '每天' }, 2), ['2027-03-01', '2027-03-02'])
     assert.deepEqual(await dues({ due: '每天9点' }, 1), [local('2027-03-02T09:00')])
-    assert.deepEqual(await dues({ due: '周五下午5点', repeat: '每周' }, 2), [local('2027-03-05T17:00'), local('2027-03-12T17:00')])
-    assert.deepEqual(await dues({ due: 'Friday 5pm', repeat: 'every week' }, 2), [local('2027-03-05T17:00'), local('2027-03-12T17:00')])
+    assert.deepEqual(await dues({ due: '周五下午5点', repeat: '每周' }, 2), [
+      local('2027-03-05T17:00'),
+      local('2027-03-12T17:00'),
+    ])
+    assert.deepEqual(await dues({ due: 'Friday 5pm', repeat: 'every week' }, 2), [
+      local('2027-03-05T17:00'),
+      local('2027-03-12T17:00'),
+    ])
     assert.deepEqual(await dues({ due: '3月15日', repeat: '每月' }, 2), ['2027-03-15', '2027-04-15'])
     const rule = { due: '2027-03-31', repeat: 'FREQ=MONTHLY;BYMONTHDAY=-1;COUNT=2' }
     assert.deepEqual(await dues(rule, 3), ['2027-03-31', '2027-04-30'])

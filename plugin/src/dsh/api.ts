@@ -217,7 +217,10 @@ export interface Context {
   agentDefaultModel: { currentSelection(): Route }
   llm: {
     stream(request: ModelRequest): AsyncIterable<Chunk>
-    resolveModelInfo(provider: string, model: string): Promise<{ inputModalities?: string[]; reasoning?: { efforts: { id: string }[] } }>
+    resolveModelInfo(
+      provider: string,
+      model: string,
+    ): Promise<{ inputModalities?: string[]; reasoning?: { efforts: { id: string }[] } }>
   }
   sessions: { flush(session: Session): Promise<unknown> }
   systemPrompt: {

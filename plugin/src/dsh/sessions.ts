@@ -1,6 +1,14 @@
 // Serves the server's requests with sessions that the host creates.
 
-import { type Agents, type Completion, type Outcome, type Question, roleOf, type SessionName, type Start } from '../protocol.ts'
+import {
+  type Agents,
+  type Completion,
+  type Outcome,
+  type Question,
+  roleOf,
+  type SessionName,
+  type Start,
+} from '../protocol.ts'
 import type { Link } from '../server/link.ts'
 import { background } from '../trouble.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'

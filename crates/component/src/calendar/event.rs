@@ -75,7 +75,9 @@ pub struct Exception {
 pub enum Change {
     Excluded,
     /// One more, like the rest of the series.
-    Added { end: Moment },
+    Added {
+        end: Moment,
+    },
     /// It takes place as these say, whether or not the series gives its original start.
     Changed(Box<Details>),
 }

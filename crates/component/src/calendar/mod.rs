@@ -55,7 +55,11 @@ fn changed(cx: &Context, ids: &[EventId]) -> Result<()> {
         &[&ids.to_vec(), &ledger::column(ids, |id| Json(Subject::Event(*id)))],
     )?;
     for (id, title, cancelled) in followed {
-        if cancelled { following::closed(cx, Subject::Event(id))? } else { following::moved(cx, Subject::Event(id), &title)? }
+        if cancelled {
+            following::closed(cx, Subject::Event(id))?
+        } else {
+            following::moved(cx, Subject::Event(id), &title)?
+        }
     }
     crate::digests::calendar_changed();
     Ok(())

@@ -48,7 +48,8 @@ impl OccurrenceId {
 
     pub fn typed(text: &str) -> Option<OccurrenceId> {
         let Some((event, when)) = text.split_once('@') else { return EventId::typed(text).map(OccurrenceId::whole) };
-        let (day, time) = when.trim().split_once(['T', 't']).map_or((when.trim(), None), |(day, time)| (day, Some(time)));
+        let (day, time) =
+            when.trim().split_once(['T', 't']).map_or((when.trim(), None), |(day, time)| (day, Some(time)));
         let (day, time) = (Some(day.parse().ok()?), time.map(str::parse).transpose().ok()?);
         Some(OccurrenceId { event: EventId::typed(event)?, day, time })
     }
@@ -171,7 +172,8 @@ impl Stored {
         let midnight = if details.is_all_day() { key(Moment::Day(day)) } else { Moment::Day(day).start(&details.zone) };
         let is_on = |original: &Moment| self.wall(*original).0 == day;
         let regular = self.event.starts(midnight, cx.workdays()).take_while(is_on).take(100);
-        let mut all: Vec<Moment> = regular.chain(self.event.exceptions.iter().map(|it| it.original).filter(is_on)).collect();
+        let mut all: Vec<Moment> =
+            regular.chain(self.event.exceptions.iter().map(|it| it.original).filter(is_on)).collect();
         all.sort_by_key(|original| key(*original));
         all.dedup();
         all

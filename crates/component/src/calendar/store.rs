@@ -44,7 +44,8 @@ record! {
 
 /// Events without their exceptions. `details` is the SQL for that column.
 pub(super) fn select_bare(details: &str, condition: &str, params: &[&dyn Param]) -> Result<Vec<Stored>> {
-    let sql = format!("SELECT id, origin, uid, {details}, repeat, partial, cancelled FROM pa24.event WHERE {condition}");
+    let sql =
+        format!("SELECT id, origin, uid, {details}, repeat, partial, cancelled FROM pa24.event WHERE {condition}");
     let stored = |Row { id, origin, uid, details, repeat, partial, cancelled }| {
         let repeat = repeat.map(|repeat| repeat.0);
         Stored { id, origin, event: Event { repeat, partial, cancelled, ..Event::single(uid, details.0) } }

@@ -36,7 +36,8 @@ impl Stored {
                    WHERE id = (SELECT id FROM pa24.inbox WHERE state IN ('new', 'gathering') AND state = $1 ORDER BY sent_at, id LIMIT 1)
                    RETURNING id, attempts, platform_id, chat, direct, mentions_bot, sender, kind, text, attachments, quotes, thread, sent_at,
                              mentions";
-        let Some(((id, attempts), from, content, sent_at, Json(mentions))) = ledger::find::<(_, _, _, Timestamp, _)>(sql, &[&state])?
+        let Some(((id, attempts), from, content, sent_at, Json(mentions))) =
+            ledger::find::<(_, _, _, Timestamp, _)>(sql, &[&state])?
         else {
             return Ok(None);
         };

@@ -50,6 +50,8 @@ fn split(text: &str) -> Option<(&str, &str)> {
         Some((department, name)) if department.chars().count() > 2 && name.trim().chars().count() > 1 => {
             Some((name, department))
         }
-        _ => text.split_once([' ', '，', ',']).filter(|(name, rest)| [name, rest].iter().all(|part| part.starts_with(is_han))),
+        _ => text
+            .split_once([' ', '，', ','])
+            .filter(|(name, rest)| [name, rest].iter().all(|part| part.starts_with(is_han))),
     }
 }

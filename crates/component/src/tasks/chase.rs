@@ -28,9 +28,16 @@ pub fn prepare(call: &Call, id: TaskId, person: Option<&str>) -> Result<()> {
     people::look_up_owner(call.cx)
 }
 
-pub fn chase(call: &Call, id: TaskId, text: Option<String>, person: Option<&str>, follow_up: Option<&str>) -> Result<Reply> {
+pub fn chase(
+    call: &Call,
+    id: TaskId,
+    text: Option<String>,
+    person: Option<&str>,
+    follow_up: Option<&str>,
+) -> Result<Reply> {
     let (cx, (task, lang)) = (call.cx, requests::open(call, id)?);
-    let named = to_find(&task, person).map(|words| people::resolve_as_of(cx, words, call.asked_at, lang)).transpose()?;
+    let named =
+        to_find(&task, person).map(|words| people::resolve_as_of(cx, words, call.asked_at, lang)).transpose()?;
     let person = named.or(debtor(&task).cloned()).ok_or_else(|| {
         Error::Refused(say!(
             lang,
@@ -40,7 +47,11 @@ pub fn chase(call: &Call, id: TaskId, text: Option<String>, person: Option<&str>
     })?;
     let (name, title) = (&person.name, excerpt(&task.title, 200));
     let text = text.unwrap_or_else(|| {
-        say!(lang, "{name}你好，想问一下「{title}」进展如何？谢谢。", "Hello {name}, how is “{title}” coming along? Thank you.")
+        say!(
+            lang,
+            "{name}你好，想问一下「{title}」进展如何？谢谢。",
+            "Hello {name}, how is “{title}” coming along? Thank you."
+        )
     });
     at_most(LONGEST_TEXT, "text", &text)?;
     let shown = person.shown();
@@ -75,7 +86,13 @@ pub fn chase(call: &Call, id: TaskId, text: Option<String>, person: Option<&str>
 /// The bot is the sender, and hears only its owner.
 fn signature(owner: Option<String>, lang: Lang) -> String {
     match owner {
-        Some(owner) => say!(lang, "（{owner}的助理代发，请直接回复{owner}）", "(Sent for {owner}. Please reply to {owner} directly.)"),
-        None => say!(lang, "（助理代发，请直接回复本人）", "(Sent by an assistant. Please reply to its owner directly.)"),
+        Some(owner) => say!(
+            lang,
+            "（{owner}的助理代发，请直接回复{owner}）",
+            "(Sent for {owner}. Please reply to {owner} directly.)"
+        ),
+        None => {
+            say!(lang, "（助理代发，请直接回复本人）", "(Sent by an assistant. Please reply to its owner directly.)")
+        }
     }
 }

@@ -96,7 +96,11 @@ pub fn due_before(cx: &Context, end: Timestamp, limit: i64) -> Result<(Vec<Task>
 
 /// Latest first.
 pub fn completed_between(cx: &Context, from: Timestamp, to: Timestamp, limit: i64) -> Result<(Vec<Task>, i64)> {
-    Selection::of(cx, "state = 'done'").and("closed_at >= $", from).and("closed_at < $", to).page(LATEST_CLOSED, limit, 0)
+    Selection::of(cx, "state = 'done'").and("closed_at >= $", from).and("closed_at < $", to).page(
+        LATEST_CLOSED,
+        limit,
+        0,
+    )
 }
 
 pub fn follow_ups_before(cx: &Context, end: Timestamp, limit: i64) -> Result<(Vec<Task>, i64)> {
@@ -126,7 +130,8 @@ pub fn related(title: &str, limit: i64) -> Result<Vec<Task>> {
     let characters: Vec<char> = title.chars().collect();
     let pairs = characters.windows(2).filter(|pair| pair.iter().all(|c| is_han(*c))).map(String::from_iter);
     let spelt = title.split(|c: char| !c.is_alphanumeric() || is_han(c)).filter(|word| word.len() > 2);
-    let words: Vec<String> = pairs.chain(spelt.map(String::from)).filter(|word| !EMPTY.contains(&word.as_str())).collect();
+    let words: Vec<String> =
+        pairs.chain(spelt.map(String::from)).filter(|word| !EMPTY.contains(&word.as_str())).collect();
     let ids = format!(
         "WITH open AS MATERIALIZED (SELECT id, lower(title) AS title FROM pa24.task WHERE {OPEN})
          SELECT id FROM open, unnest($1) word WHERE strpos(title, word) > 0 GROUP BY id ORDER BY count(*) DESC, id LIMIT $2"

@@ -105,7 +105,10 @@ pub fn find(words: &str, lang: Lang) -> Result<ProjectId> {
 pub fn find_or_start(words: &str, lang: Lang) -> Result<(ProjectId, String)> {
     match named(words)? {
         Some(project) => {
-            ledger::execute("UPDATE pa24.task_project SET is_closed = false WHERE id = $1 AND is_closed", &[&project.0])?;
+            ledger::execute(
+                "UPDATE pa24.task_project SET is_closed = false WHERE id = $1 AND is_closed",
+                &[&project.0],
+            )?;
             Ok(project)
         }
         None if ProjectId::typed(words).is_some() && words.contains('-') => Err(missing(words, lang)),
@@ -151,7 +154,13 @@ pub fn create(call: &Call, title: &str, due: Option<&str>) -> Result<Reply> {
     Ok(change(call, before, due, &say!(lang, "已建项目", "Added project"), lang)?.undone_by(undo))
 }
 
-pub fn update(call: &Call, id: ProjectId, title: Option<&str>, due: Option<&str>, closed: Option<bool>) -> Result<Reply> {
+pub fn update(
+    call: &Call,
+    id: ProjectId,
+    title: Option<&str>,
+    due: Option<&str>,
+    closed: Option<bool>,
+) -> Result<Reply> {
     let mut project = Project::get(call.cx, id, call.lang(""))?;
     let lang = call.lang(&project.title);
     let was_due = project.due.as_ref().map_or("off".into(), |due| due.0.stamp(call.cx));

@@ -94,12 +94,19 @@ fn select(call: &Call, filter: &Filter, lang: Lang) -> Result<(Vec<row::Task>, i
         "done" | "completed" => (Selection::of(cx, "state = 'done'"), true),
         "cancelled" => (Selection::of(cx, "state = 'cancelled'"), true),
         "all" => (Selection::of(cx, "true"), false),
-        _ => refuse!("`state` cannot be `{}`. Use open, overdue, waiting, done, cancelled or all.", excerpt(&state, 40)),
+        _ => {
+            refuse!("`state` cannot be `{}`. Use open, overdue, waiting, done, cancelled or all.", excerpt(&state, 40))
+        }
     };
     let direction = if is_closed { Direction::Backward } else { Direction::Forward };
     let span = |words: &Option<String>| -> Result<Option<Span>> {
         let read = |words| pa24_time::read_span(words, &cx.reading(call.asked_at, &cx.zone), direction);
-        words.as_deref().or(filter.when.as_deref()).map(read).transpose().map_err(|error| Error::Refused(error.text(lang)))
+        words
+            .as_deref()
+            .or(filter.when.as_deref())
+            .map(read)
+            .transpose()
+            .map_err(|error| Error::Refused(error.text(lang)))
     };
     let (start, end) = (span(&filter.from)?.map(|span| span.start), span(&filter.to)?.map(|span| span.end));
     if start.zip(end).is_some_and(|(start, end)| end <= start) {

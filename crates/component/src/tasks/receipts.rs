@@ -25,7 +25,9 @@ pub fn line(cx: &Context, task: &Task, lang: Lang) -> String {
 fn facts(cx: &Context, task: &Task, lang: Lang) -> impl Iterator<Item = String> {
     let waiting = task.waiting_for.as_ref().zip(task.follow_up).filter(|_| task.is_open());
     let private = [
-        waiting.map(|(who, when)| say!(lang, "等{}，{} 跟进", "waiting for {}, follow up {}", who.shown(), when.show(cx, lang))),
+        waiting.map(|(who, when)| {
+            say!(lang, "等{}，{} 跟进", "waiting for {}, follow up {}", who.shown(), when.show(cx, lang))
+        }),
         task.project.as_ref().map(|(_, title)| say!(lang, "项目：{title}", "project: {title}")),
     ];
     shared_facts(cx, task, lang).chain(private.into_iter().flatten())
@@ -75,7 +77,8 @@ pub fn closed(cx: &Context, task: &Task, next: Option<&Task>, lang: Lang) -> Res
     match (&task.repeat, next.and_then(|next| Some((next.id, next.repeat.as_ref()?)))) {
         (Some(repeat), Some((id, next))) => {
             lines.push(say!(lang, "下一次：{} · {id}", "Next: {} · {id}", next.due().show(cx, lang)));
-            let skipped = say!(lang, "中间已经过去的几次不再补。", "The times that have passed in between are left out.");
+            let skipped =
+                say!(lang, "中间已经过去的几次不再补。", "The times that have passed in between are left out.");
             lines.extend(repeat.skips_to(cx, next).then_some(skipped));
         }
         (Some(_), None) if !task.link.repeats_there() => lines.push(say!(lang, "不再重复。", "It repeats no more.")),

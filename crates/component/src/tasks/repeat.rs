@@ -42,7 +42,9 @@ impl Repeat {
                 _ if whole_days.on_purpose == Some(true) || is_twice_a_day(cx, &whole_days.schedule, midnight) => {
                     (plan(Timing::phrase(words), from)?.schedule, true)
                 }
-                Some(wall) => (plan(Timing::phrase(&format!("{words} {}", wall.strftime("%H:%M"))), from)?.schedule, true),
+                Some(wall) => {
+                    (plan(Timing::phrase(&format!("{words} {}", wall.strftime("%H:%M"))), from)?.schedule, true)
+                }
                 None => (whole_days.schedule, false),
             }
         };

@@ -57,10 +57,13 @@ impl Wishes {
 
     fn applied(&self, call: &Call, mut task: Task, lang: Lang) -> Result<Task> {
         let (cx, at) = (call.cx, call.asked_at);
-        let moment = |words, before| unless_off(words).map(|words| Moment::read(cx, at, words, before, lang)).transpose();
+        let moment =
+            |words, before| unless_off(words).map(|words| Moment::read(cx, at, words, before, lang)).transpose();
         let (due, series) = match (self.due.as_deref(), self.repeat.as_deref()) {
             (Some(due), None) if repeat::is_series(cx, at, due) => (None, Some(due)),
-            (Some(due), Some(series)) if repeat::is_series(cx, at, due) && unless_off(series).is_some() => (None, Some(due)),
+            (Some(due), Some(series)) if repeat::is_series(cx, at, due) && unless_off(series).is_some() => {
+                (None, Some(due))
+            }
             other => other,
         };
         if let Some(words) = due {
@@ -83,7 +86,8 @@ impl Wishes {
             task.link.is_assigned_there = false;
         }
         if let Some(words) = &self.waiting_for {
-            task.waiting_for = somebody_else(words).map(|words| people::resolve_or_name(cx, words, at, lang)).transpose()?;
+            task.waiting_for =
+                somebody_else(words).map(|words| people::resolve_or_name(cx, words, at, lang)).transpose()?;
         }
         if let Some(words) = &self.follow_up {
             task.follow_up = moment(words, task.follow_up)?;
@@ -184,7 +188,11 @@ pub fn cancel(call: &Call, id: TaskId, only_this: bool) -> Result<Reply> {
     let task = changes::cancel(call.cx, open(call, id)?.0)?;
     let next = if only_this { changes::carry_on(call.cx, &task)? } else { None };
     let what = match only_this {
-        true => say!(lang, "将跳过这一次的 {id}，并从飞书删除", "This occurrence, {id}, will be skipped and deleted from Feishu"),
+        true => say!(
+            lang,
+            "将跳过这一次的 {id}，并从飞书删除",
+            "This occurrence, {id}, will be skipped and deleted from Feishu"
+        ),
         false => say!(lang, "将取消 {id}，并从飞书删除", "{id} will be cancelled and deleted from Feishu"),
     };
     closing(call, &what, &task, next, lang)

@@ -7,7 +7,8 @@ use tokio::task::AbortHandle;
 
 use crate::engine::{Call, Shim, export};
 use crate::wit::feishu::{
-    Address, Attachment, Body, Delay, Document, Error, Event, File, Host, Link, Login, Medium, Mention, Message, Press, Sent,
+    Address, Attachment, Body, Delay, Document, Error, Event, File, Host, Link, Login, Medium, Mention, Message, Press,
+    Sent,
 };
 
 /// A trap, or what the component is told.
@@ -214,8 +215,20 @@ pub(super) fn converted<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
 
 impl From<wire::Message> for Message {
     fn from(message: wire::Message) -> Message {
-        let wire::Message { id, chat, direct, mentions_bot, sender, kind, text, mentions, attachments, quotes, thread, sent_at } =
-            message;
+        let wire::Message {
+            id,
+            chat,
+            direct,
+            mentions_bot,
+            sender,
+            kind,
+            text,
+            mentions,
+            attachments,
+            quotes,
+            thread,
+            sent_at,
+        } = message;
         let attachments = converted(attachments);
         let mentions = mentions.into_iter().map(|wire::Mention { id, name, end }| Mention { id, name, end }).collect();
         Message { id, chat, direct, mentions_bot, sender, kind, text, mentions, attachments, quotes, thread, sent_at }

@@ -9,9 +9,9 @@ use super::{Seen, has_login, task_list, watch};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ledger::{self, Json};
+use crate::quota;
 use crate::text::{excerpt, say};
 use crate::wit::feishu_tasks::{self as remote, Found, Selection};
-use crate::quota;
 
 const FRESH_FOR: SignedDuration = SignedDuration::from_mins(5);
 const FRESH_WITH_PUSHES: SignedDuration = SignedDuration::from_mins(60);
@@ -36,7 +36,8 @@ pub fn refresh(cx: &Context) -> Result<Option<String>> {
 
 fn read_all(cx: &Context) -> Result<Option<String>> {
     watch::subscribe(cx)?;
-    let selections = task_list(cx).map(Selection::OpenIn).into_iter().chain(has_login(cx).then_some(Selection::OwnersOpen));
+    let selections =
+        task_list(cx).map(Selection::OpenIn).into_iter().chain(has_login(cx).then_some(Selection::OwnersOpen));
     let (selections, revision) = (selections.collect::<Vec<_>>(), begin_read()?);
     let (mut listed, mut problem) = (BTreeMap::new(), None);
     // The owner's come last, and replace the list's, which have no details.
@@ -52,7 +53,8 @@ fn read_all(cx: &Context) -> Result<Option<String>> {
     // One that no list has was completed, deleted or moved out, and only reading it tells which.
     let missing = rows.iter().filter(|(guid, is_open, _)| *is_open && problem.is_none() && !listed.contains_key(guid));
     let mut unclear: Vec<String> = missing.map(|(guid, ..)| guid.clone()).collect();
-    let known: HashMap<String, Seen> = rows.into_iter().map(|(guid, _, seen)| (guid, seen.0.unwrap_or_default())).collect();
+    let known: HashMap<String, Seen> =
+        rows.into_iter().map(|(guid, _, seen)| (guid, seen.0.unwrap_or_default())).collect();
     for (guid, theirs) in listed {
         match (known.get(&guid), theirs.details.is_some()) {
             (Some(seen), _) if seen.updated(cx, &theirs) == *seen => {}

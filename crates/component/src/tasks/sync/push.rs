@@ -79,7 +79,9 @@ impl Errand for Push {
         let what = match state {
             State::Open => say!(lang, "把待办 {id}「{title}」写入飞书", "Writing task {id} “{title}” to Feishu"),
             State::Done => say!(lang, "在飞书里完成待办 {id}「{title}」", "Completing task {id} “{title}” in Feishu"),
-            State::Cancelled => say!(lang, "从飞书删除待办 {id}「{title}」", "Deleting task {id} “{title}” from Feishu"),
+            State::Cancelled => {
+                say!(lang, "从飞书删除待办 {id}「{title}」", "Deleting task {id} “{title}” from Feishu")
+            }
         };
         Ok((what, lang))
     }
@@ -96,7 +98,14 @@ fn create(cx: &Context, mut task: Task) -> Step {
     let (title, notes, due) = (task.title.clone(), task.notes.clone(), task.due);
     let mut members = vec![member(&responsible, true)];
     members.extend((responsible != owner).then(|| member(owner, false)));
-    let draft = Draft { title: title.clone(), notes: notes.clone(), due: due.map(due_of), members, task_list: task_list(cx), mark };
+    let draft = Draft {
+        title: title.clone(),
+        notes: notes.clone(),
+        due: due.map(due_of),
+        members,
+        task_list: task_list(cx),
+        mark,
+    };
     // A key that still holds gives back what an earlier try made, so changes since then stay unsent.
     if task.link.seen.is_none() {
         task.link.unsent.retain(|field| *field == Field::State);
@@ -137,7 +146,8 @@ fn look_for(cx: &Context, task: Task, tried_at: Timestamp) -> Step {
         let known: Vec<String> = ledger::query("SELECT guid FROM pa24.task WHERE guid = ANY($1)", &[&guids])?;
         ledger::commit()?;
         for theirs in listed.into_iter().filter(|theirs| !known.contains(&theirs.guid)) {
-            let found = if theirs.details.is_some() { Found::Task(theirs) } else { answer!(remote::read(&theirs.guid, false)) };
+            let found =
+                if theirs.details.is_some() { Found::Task(theirs) } else { answer!(remote::read(&theirs.guid, false)) };
             if let Found::Task(theirs) = found
                 && theirs.details.as_ref().map(|details| &details.mark) == task.link.mark.as_ref()
             {
