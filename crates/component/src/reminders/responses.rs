@@ -11,7 +11,7 @@ use super::trail::{self, Entry, Event};
 use super::undo::Before;
 use super::{Asker, Reminder, ReminderId, State};
 use crate::error::{Error, Result};
-use crate::tasks::TaskId;
+use crate::tasks::{self, TaskId};
 use crate::text::{Lang, say};
 use crate::timing::Timing;
 use crate::tools::{Reply, Tool};
@@ -102,7 +102,7 @@ pub fn respond(asker: &Asker, id: ReminderId, which: Which, response: Response) 
 
 /// "Done" to a task's reminder is about the task.
 fn completing(asker: &Asker, task: TaskId, lang: Lang) -> Result<Option<Reply>> {
-    let Some(receipt) = Some(format!("{lang:?}")).filter(|_| false) else { return Ok(None) };
+    let Some(receipt) = tasks::complete_from_reminder(asker.cx, task, lang)? else { return Ok(None) };
     let arguments = json!({ "action": "task_reopen", "id": task }).to_string();
     undo::keep(asker.at, &receipt, Change::Call { tool: Tool::Work.word().into(), arguments })?;
     Ok(Some(Reply::receipt(receipt, json!({ "id": task })).apart_from_undo()))
