@@ -39,6 +39,9 @@ impl Remark {
     /// Puts an item's title in front.
     pub fn about(self, title: &str) -> Remark {
         let (Remark { line, zh, en }, title) = (self, quoted(title));
+        if title.is_empty() {
+            return Remark { line, zh: format!("这一项{zh}"), en: format!("This {en}") };
+        }
         Remark { line, zh: format!("「{title}」{zh}"), en: format!("“{title}” {en}") }
     }
 }

@@ -81,6 +81,10 @@ impl<'a> Iterator for Lines<'a> {
 }
 
 impl<'a> Unfolded<'a> {
+    pub fn begins_with(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.bytes.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name.as_bytes())))
+    }
+
     pub fn parse(self) -> Result<Property<'a>> {
         let (line, too_long) = (self.place.line, self.too_long);
         let text = match self.bytes {
@@ -214,7 +218,7 @@ pub fn put(out: &mut String, line: &str) {
     out.extend([rest, "\r\n"]);
 }
 
-/// A BEGIN and its END, with what lies between. It is read from a file whose nesting has been checked.
+/// A BEGIN and its END, with what lies between. It is read from a file whose lines and nesting have been checked.
 #[derive(Default)]
 pub struct Component<'a> {
     pub line: u32,
@@ -232,7 +236,7 @@ impl<'a> Component<'a> {
 
     fn rest(lines: &mut Lines<'a>, line: u32, wanted: &[&str]) -> Result<Component<'a>> {
         let mut component = Component { line, ..Component::default() };
-        while let Some(property) = lines.next().map(Unfolded::parse).transpose()?.filter(|next| !next.is("END")) {
+        while let Some(property) = lines.find_map(|next| next.parse().ok()).filter(|next| !next.is("END")) {
             if property.is("BEGIN") {
                 component.children.push(Component::rest(lines, property.line, wanted)?);
             } else if wanted.iter().any(|name| property.is(name)) && !property.value().is_empty() {

@@ -182,6 +182,7 @@ fn the_same_file_saved_in_other_ways() {
         plain.replace("\r\n", "\n"),
         plain.replace("\r\n", "\r"),
         plain.replace("\r\n", " \r\r\n\n"),
+        plain.replace("SUMMARY", "X-APPLE-STRUCTURED-LOCATION;X-TITLE=1 Main St\r\nSome Town:geo:1,2\r\nSUMMARY"),
         format!("My calendar\n\n{plain}-- \nsent from a phone"),
         format!("{0}\u{feff}{0}", plain.trim_end()),
     ] {

@@ -14,7 +14,7 @@ use crate::zones::{Scope, Zones};
 const ALL_DAY: &str = "X-MICROSOFT-CDO-ALLDAYEVENT";
 const BUSY_STATUS: &str = "X-MICROSOFT-CDO-BUSYSTATUS";
 #[rustfmt::skip]
-const WANTED: &[&str] = &[
+pub const WANTED: &[&str] = &[
     "UID", "SEQUENCE", "LAST-MODIFIED", "DTSTAMP", "SUMMARY", "DESCRIPTION", "LOCATION", "STATUS", "TRANSP", "DTSTART",
     "DTEND", "DURATION", "RRULE", "RDATE", "EXRULE", "EXDATE", "RECURRENCE-ID", ALL_DAY, BUSY_STATUS,
 ];

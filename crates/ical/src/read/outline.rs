@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use siphasher::sip128::SipHasher13;
 
+use super::instance::WANTED;
 use crate::remark::{Remark, Report, Result, quoted, remark};
 use crate::syntax::{Lines, Place, Property, is_name};
 
@@ -12,6 +13,8 @@ const MOST_EVENTS: usize = 200_000;
 const DEEPEST: usize = 8;
 /// What tells one event without a UID from another.
 const IDENTIFYING: [&str; 7] = ["SUMMARY", "LOCATION", "DTSTART", "DTEND", "DURATION", "RRULE", "RECURRENCE-ID"];
+/// Names and addresses in these come with raw line breaks from some programs. They are not read, so nothing is lost.
+const UNREAD: [&str; 3] = ["X-", "ATTENDEE", "ORGANIZER"];
 
 #[derive(Default)]
 pub struct Outline {
@@ -26,8 +29,8 @@ pub struct Calendar {
     pub method: String,
     /// X-WR-TIMEZONE, and its line.
     pub zone: Option<(String, u32)>,
-    /// Each VTIMEZONE, by its TZID in lower case.
-    pub zones: BTreeMap<String, Block>,
+    /// Each VTIMEZONE and a hash of its text, by its TZID in lower case.
+    pub zones: BTreeMap<String, (Place, u128)>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,14 +65,16 @@ impl Outline {
     pub fn of(file: &[u8], report: &mut Report) -> Result<Outline> {
         let (mut outline, mut seen) = (Outline::default(), Seen::default());
         let mut open: Vec<(String, Place)> = Vec::new();
-        for unfolded in Lines::new(file, Place { offset: 0, line: 1 }) {
+        let mut last_good = Place { offset: 0, line: 1 };
+        for unfolded in Lines::new(file, last_good) {
             let place = unfolded.place;
             let property = match unfolded.parse() {
                 Ok(property) if !open.is_empty() || property.is("BEGIN") || property.is("END") => property,
-                Err(cause) if !open.is_empty() => return Err(cause),
-                // A title, a mail's header or a signature.
+                Err(cause) if !open.is_empty() && !is_harmless(file, place, last_good) => return Err(cause),
+                // Outside a calendar, a title, a mail's header or a signature.
                 _ => continue,
             };
+            last_good = place;
             if property.is("BEGIN") {
                 let name = property.value().to_ascii_uppercase();
                 check_begin(&name, &open, place.line)?;
@@ -86,7 +91,7 @@ impl Outline {
                     open.pop_if(|(open, _)| *open == name).ok_or_else(|| stray_end(&property, &open))?;
                 if open.len() == 1 {
                     let block = Block { begin, size: place.offset - begin.offset };
-                    outline.add(&name, block, std::mem::take(&mut seen), report)?;
+                    outline.add(file, &name, block, std::mem::take(&mut seen), report)?;
                 } else if name == "VALARM" {
                     report.note(remark!(begin.line, "文件里的闹钟不会导入。", "The file's alarms are not imported."));
                 }
@@ -115,7 +120,7 @@ impl Outline {
         Ok(outline)
     }
 
-    fn add(&mut self, name: &str, block: Block, seen: Seen, report: &mut Report) -> Result<()> {
+    fn add(&mut self, file: &[u8], name: &str, block: Block, seen: Seen, report: &mut Report) -> Result<()> {
         let (calendar, line) = (self.calendars.len() - 1, block.begin.line);
         match name {
             "VEVENT" if self.entries.len() == MOST_EVENTS => {
@@ -129,11 +134,22 @@ impl Outline {
                 let key = if seen.id.is_empty() { seen.content } else { hash(seen.id.as_bytes()) };
                 self.entries.push(Entry { key, calendar, block });
             }
-            "VTIMEZONE" => drop(self.calendars[calendar].zones.insert(seen.id.to_lowercase(), block)),
+            "VTIMEZONE" => {
+                let key = hash(&file[block.begin.offset..][..block.size]);
+                self.calendars[calendar].zones.insert(seen.id.to_lowercase(), (block.begin, key));
+            }
             _ => report.skip(remark!(line, "是 {name}，不是日程。", "is a {name}, not an event.").about(&seen.title)),
         }
         Ok(())
     }
+}
+
+/// Whether a broken line is, or continues, one that is not read.
+fn is_harmless(file: &[u8], broken: Place, before: Place) -> bool {
+    let begins_with = |place, names: &[&str]| Lines::new(file, place).next().is_some_and(|it| it.begins_with(names));
+    (begins_with(broken, &UNREAD) || begins_with(before, &UNREAD))
+        && !begins_with(broken, WANTED)
+        && !begins_with(broken, &["BEGIN", "END", "X-WR-TIMEZONE"])
 }
 
 fn check_begin(name: &str, open: &[(String, Place)], line: u32) -> Result<()> {

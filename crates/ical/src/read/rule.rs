@@ -38,8 +38,9 @@ impl Rule {
                 ))
             };
             match piece.split_once('=').unwrap_or((piece, "")) {
-                // A year past 9998 is how some programs say "for ever".
+                // These are how some programs say "for ever".
                 ("UNTIL", value) if value.starts_with("9999") => {}
+                ("COUNT", "-1") => {}
                 ("UNTIL", value) => rule.until = Some(Stamp::parse(value, property.line).ok_or_else(unreadable)?),
                 ("COUNT", value) => rule.count = Some(value.parse().ok().filter(|n| *n > 0).ok_or_else(unreadable)?),
                 ("RSCALE", "GREGORIAN") | ("SKIP", "OMIT") => {}
@@ -72,7 +73,7 @@ impl Rule {
             self.parts.retain(|part| !["BYHOUR", "BYMINUTE", "BYSECOND"].iter().any(|name| part.starts_with(name)));
         }
         let is_finer = |finest: &[&str]| finest.iter().any(|unit| self.parts.contains(&format!("FREQ={unit}")));
-        if is_finer(&["SECONDLY", "MINUTELY"]) || start.is_day() && is_finer(&["HOURLY"]) {
+        if is_finer(&["SECONDLY"]) || start.is_day() && is_finer(&["MINUTELY", "HOURLY"]) {
             return Err(part.skip(remark!(self.line, "重复得太频繁。", "repeats too often for an event.")));
         }
         let endless = self.parts.join(";");

@@ -51,6 +51,7 @@ pub fn read(source: &mut Source, entries: &[Entry]) -> Result<Found, Stop> {
     let clock = source.clock(lead, lead.start()?, rule.as_ref().map(Rule::last_year))?;
     let given = source.instance(lead, &clock, None)?;
     let settled = rule.map(|rule| rule.settle(source, lead, given.start, &clock)).transpose()?.flatten();
+    let has_own_zone = settled.is_some() || clock.zone.iana_name().is_some_and(|name| name != "UTC");
     let mut event = Event {
         uid: match uid.len() {
             0 => format!("{:032x}@no-uid", entries[0].key),
@@ -59,7 +60,7 @@ pub fn read(source: &mut Source, entries: &[Entry]) -> Result<Found, Stop> {
         },
         sequence: lead.sequence,
         modified: parts.iter().filter_map(|part| part.modified).max(),
-        zone: if clock.zone.iana_name().is_some() { clock.zone.clone() } else { source.zones.home.clone() },
+        zone: if has_own_zone { clock.zone.clone() } else { source.zones.home.clone() },
         first: given,
         rule: None,
         exceptions: BTreeMap::new(),

@@ -98,11 +98,10 @@ impl Scope<'_> {
     }
 
     fn definition(&mut self, name: &str) -> Option<(u128, Rc<Definition>)> {
-        let Some(block) = self.calendar.zones.get(&name.to_lowercase()) else {
+        let Some(&(begin, key)) = self.calendar.zones.get(&name.to_lowercase()) else {
             return Some((hash(name.as_bytes()), Rc::new(Definition::fixed(names::offset(name)?))));
         };
-        let key = hash(&self.file[block.begin.offset..][..block.size]);
-        let read = || Definition::read(self.file, block.begin).map(Rc::new);
+        let read = || Definition::read(self.file, begin).map(Rc::new);
         Some((key, self.zones.defined.entry(key).or_insert_with(read).clone()?))
     }
 
