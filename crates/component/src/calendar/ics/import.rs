@@ -65,6 +65,9 @@ impl Transfer for Import {
             return self.finish(cx);
         }
         if done == 0 {
+            // A plan made for the table as it was would read all of it for each event, as it grows.
+            ledger::execute("SET LOCAL enable_seqscan = off", &[])?;
+            ledger::execute("SET LOCAL plan_cache_mode = force_custom_plan", &[])?;
             ledger::execute("SELECT pg_advisory_xact_lock(hashtext('pa24.event import'))", &[])?;
         }
         let batch = self.reader.next_batch().map_err(|cause| refusal(cx, &cause))?;
