@@ -100,6 +100,21 @@ export interface Completion {
   output_tokens: number
 }
 
+export interface Search {
+  query: string
+  most: number
+  limit_ms: number
+}
+
+export interface Page {
+  url: string
+  title: string
+  snippet: string
+  published: string
+}
+
+export type Searched = { Found: { answer: string; pages: Page[] } } | { NotSetUp: string } | { Failed: string }
+
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
@@ -107,6 +122,7 @@ export interface Agents {
   ask(question: Question): Promise<Completion>
   stop(session: string): Promise<void>
   tell(session: string, key: string, text: string): Promise<void>
+  search(request: Search): Promise<Searched>
   probe(session: string): Promise<void>
   seesImages(session: string): Promise<boolean>
 }

@@ -38,7 +38,7 @@ impl Guest for Assistant {
             reminders::follow_workdays(cx)?;
             connection::open(cx)?;
             projects::open(cx)?;
-            for lane in [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Digests, Lane::Advice] {
+            for lane in [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Documents, Lane::Digests, Lane::Advice] {
                 context::wake(lane, AT_ONCE);
             }
             ledger::commit()?;

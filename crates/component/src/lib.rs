@@ -3,9 +3,11 @@
 
 // The centre.
 mod api;
+mod candidates;
 mod cards;
 mod chat;
 mod context;
+mod documents;
 #[cfg(feature = "drill")]
 mod drill;
 mod error;

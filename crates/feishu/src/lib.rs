@@ -23,6 +23,7 @@ mod socket;
 pub mod tasks;
 mod text;
 mod token;
+pub mod writing;
 
 pub use client::{App, Client};
 pub use contacts::Contact;

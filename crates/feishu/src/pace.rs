@@ -16,16 +16,19 @@ const SECOND: Duration = Duration::from_secs(1);
 const PER_RECIPIENT: usize = 5;
 /// Feishu allows 50 a second but 1000 a minute.
 const PER_APP: usize = 16;
+const DOCUMENT_WRITES: usize = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Pacer {
     app: Arc<Semaphore>,
+    documents: Arc<Semaphore>,
     recipients: Mutex<HashMap<Address, Arc<Semaphore>>>,
 }
 
 impl Default for Pacer {
     fn default() -> Self {
-        Self { app: Arc::new(Semaphore::new(PER_APP)), recipients: Mutex::default() }
+        let [app, documents] = [PER_APP, DOCUMENT_WRITES].map(|permits| Arc::new(Semaphore::new(permits)));
+        Self { app, documents, recipients: Mutex::default() }
     }
 }
 
@@ -38,12 +41,12 @@ impl Pacer {
             wait: Some(SECOND),
             out_of_quota: false,
         })?;
-        let outcome = send.await;
-        tokio::spawn(async move {
-            sleep(SECOND).await;
-            drop(permits);
-        });
-        outcome
+        holding(permits, send).await
+    }
+
+    /// Runs a write to a document in its turn. They come one at a time, so that is never far off.
+    pub async fn pace_document<T>(&self, write: impl Future<Output = T>) -> T {
+        holding(self.documents.clone().acquire_owned().await, write).await
     }
 
     fn recipient(&self, to: &Address) -> Arc<Semaphore> {
@@ -51,4 +54,13 @@ impl Pacer {
         recipients.retain(|_, permits| Arc::strong_count(permits) > 1);
         recipients.entry(to.clone()).or_insert_with(|| Arc::new(Semaphore::new(PER_RECIPIENT))).clone()
     }
+}
+
+async fn holding<T>(permits: impl Send + 'static, call: impl Future<Output = T>) -> T {
+    let outcome = call.await;
+    tokio::spawn(async move {
+        sleep(SECOND).await;
+        drop(permits);
+    });
+    outcome
 }

@@ -192,6 +192,15 @@ interface OptionalServices {
   shell: { resolve(request: ShellRequest): unknown; run(resolved: unknown): Promise<ShellResult> }
   sessionTitle: { rename(session: Session, title: string): unknown }
   sessionController: { rename(request: { sessionId: string; title: string }): Promise<unknown> }
+  web: {
+    search(
+      request: { query: string; maxResults: number },
+      signal: AbortSignal,
+    ): Promise<{
+      content?: string
+      sources: readonly { url: string; title?: string; snippet?: string; publishedAt?: string }[]
+    }>
+  }
   workspaceRegistry: {
     create(path: string, title: string): Promise<{ attachSession(session: string): Promise<void> }>
   }

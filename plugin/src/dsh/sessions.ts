@@ -6,6 +6,8 @@ import {
   type Outcome,
   type Question,
   roleOf,
+  type Search,
+  type Searched,
   type SessionName,
   type Start,
 } from '../protocol.ts'
@@ -17,6 +19,7 @@ import { cancel, keepPreset, list, load } from './hosting.ts'
 import { attachImages, seesImages } from './images.ts'
 import { modelOf } from './roles.ts'
 import type { Turns } from './turns.ts'
+import { search } from './web.ts'
 
 /** An open page drops a session from its list when the agent is closed, so the latest few stay open. */
 const OPEN_WORKERS = 8
@@ -85,6 +88,10 @@ export class Sessions implements Agents {
     for await (const chunk of this.#ctx.llm.stream(request)) {
       if (chunk.type === 'finish' && chunk.reason.failure) throw new Error(chunk.reason.failure.message)
     }
+  }
+
+  search(request: Search): Promise<Searched> {
+    return search(this.#ctx, request)
   }
 
   seesImages(id: string): Promise<boolean> {

@@ -19,6 +19,7 @@ const BOT_ONLY: &[&str] = &[
     "application:application:self_manage",
     "space:folder:create",
     "space:document:retrieve",
+    "space:document:delete",
     "docs:permission.member:create",
     "drive:file:upload",
     "docs:document.media:upload",

@@ -2,7 +2,10 @@
 //! All of it reaches the model as marked data, apart from the owner's own words.
 
 use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::fetched::Fetched;
 use super::stored::Stored;
 use crate::context::{self, Context};
 use crate::error::Result;
@@ -18,6 +21,8 @@ const LARGEST_FILE: u64 = 50 << 20;
 const BUDGET: usize = 40_000;
 /// Attachments and documents for one message.
 const MOST_FETCHES: usize = 12;
+/// More characters than this were pasted, not typed, and may be anybody's words.
+const LONGEST_TYPED: usize = 2_000;
 const LONGEST_NAME: usize = 150;
 
 #[derive(Default)]
@@ -63,6 +68,10 @@ pub fn is_typed(message: &Message) -> bool {
     ["text", "post"].contains(&message.kind.as_str())
 }
 
+fn is_pasted(message: &Message) -> bool {
+    message.text.chars().nth(LONGEST_TYPED).is_some()
+}
+
 pub fn gather(cx: &Context, stored: &Stored) -> Result<Material> {
     let message = &stored.message;
     let quoted = message
@@ -70,13 +79,14 @@ pub fn gather(cx: &Context, stored: &Stored) -> Result<Material> {
         .as_deref()
         .map(|id| Ok::<_, crate::error::Error>((id, outbox::feishu::quoted(id)?)))
         .transpose()?;
-    let may_spend = quota::may_spend(cx)?;
+    let (may_spend, fetched) = (quota::may_spend(cx)?, Fetched::load(stored)?);
     ledger::commit()?;
 
     let (lang, folder) = (cx.language(&message.text), stored.folder(cx));
-    let mut gatherer = Gatherer { cx, lang, folder, may_spend, fetches: 0, room: BUDGET, found: Material::default() };
+    let mut gatherer =
+        Gatherer { cx, lang, folder, may_spend, fetched, fetches: 0, room: BUDGET, found: Material::default() };
     match is_typed(message) {
-        true => gatherer.found.words = message.text.clone(),
+        true => (gatherer.found.words, gatherer.found.from_outside) = (message.text.clone(), is_pasted(message)),
         false if message.kind != FORWARD => {
             gatherer.add(format!("主人发来的 {} 消息", message.kind), &message.text, true)
         }
@@ -92,6 +102,9 @@ pub fn gather(cx: &Context, stored: &Stored) -> Result<Material> {
         None => {}
     }
     message.thread.iter().for_each(|thread| gatherer.thread(thread, message));
+    if gatherer.found.may_succeed_later {
+        gatherer.fetched.save(stored)?;
+    }
     Ok(gatherer.found)
 }
 
@@ -100,6 +113,7 @@ struct Gatherer<'a> {
     lang: Lang,
     folder: String,
     may_spend: bool,
+    fetched: Fetched,
     fetches: usize,
     /// What is left of the budget.
     room: usize,
@@ -129,8 +143,13 @@ impl Gatherer<'_> {
         self.found.problems.push(say!(self.lang, "没能读取{what}：{cause}", "Could not read {what}: {cause}"));
     }
 
-    /// Makes one call to Feishu, within the limits.
-    fn fetch<T>(&mut self, what: &str, call: impl FnOnce() -> Result<T, feishu::Error>) -> Option<T> {
+    /// Makes one call to Feishu, within the limits, unless an earlier try has the item with this key.
+    fn fetch<T: Serialize + DeserializeOwned>(
+        &mut self,
+        key: &str,
+        what: &str,
+        call: impl FnOnce() -> Result<T, feishu::Error>,
+    ) -> Option<T> {
         self.fetches += 1;
         let cause = match (self.may_spend, self.fetches <= MOST_FETCHES) {
             (false, _) => quota::reserve_reached(self.lang),
@@ -139,9 +158,9 @@ impl Gatherer<'_> {
                 "一条消息最多读 {MOST_FETCHES} 项，请分开发。",
                 "one message can bring {MOST_FETCHES} items. Send the rest apart."
             ),
-            _ => match call() {
-                Ok(fetched) => return Some(fetched),
-                Err(feishu::Error::Refused(cause)) => cause,
+            _ => match self.fetched.or_else(key, || lasting(call())) {
+                Ok(Ok(fetched)) => return Some(fetched),
+                Ok(Err(refusal)) => refusal,
                 Err(passing) => {
                     self.found.may_succeed_later = true;
                     passing.cause()
@@ -155,7 +174,7 @@ impl Gatherer<'_> {
     /// A quoted message, or a forward with the messages in it.
     fn look_up(&mut self, id: &str, label: &str) {
         let what = say!(self.lang, "{label}", "the quoted or forwarded message");
-        let Some(messages) = self.fetch(&what, || feishu::look_up(id)) else { return };
+        let Some(messages) = self.fetch(id, &what, || feishu::look_up(id)) else { return };
         let Some((first, inside)) = messages.split_first() else { return };
         if first.kind == FORWARD {
             self.add(label.into(), &self.transcript(inside), true);
@@ -177,7 +196,8 @@ impl Gatherer<'_> {
     }
 
     fn thread(&mut self, thread: &str, latest: &Message) {
-        let Some(mut earlier) = self.fetch(&say!(self.lang, "这个话题", "this thread"), || feishu::thread(thread))
+        let Some(mut earlier) =
+            self.fetch(thread, &say!(self.lang, "这个话题", "this thread"), || feishu::thread(thread))
         else {
             return;
         };
@@ -191,7 +211,7 @@ impl Gatherer<'_> {
     }
 
     fn is_owners_typing(&self, message: &Message) -> bool {
-        is_typed(message) && message.sender.as_deref() == self.cx.settings().feishu_owner()
+        is_typed(message) && !is_pasted(message) && message.sender.as_deref() == self.cx.settings().feishu_owner()
     }
 
     /// People are told apart by number, since messages carry no names.
@@ -219,7 +239,7 @@ impl Gatherer<'_> {
             self.attachment(&message.id, attachment, is_the_owners_latest);
         }
         for link in feishu::document_links(&message.text) {
-            if let Some(document) = self.fetch(&format!(" {link} "), || feishu::read_document(&link)) {
+            if let Some(document) = self.fetch(&link, &format!(" {link} "), || feishu::read_document(&link)) {
                 self.add(format!("飞书文档《{}》{link}", document.title), &document.text, true);
             }
         }
@@ -239,7 +259,7 @@ impl Gatherer<'_> {
             0 => format!("{}/{name}", self.folder),
             earlier => format!("{}-{}/{name}", self.folder, earlier + 1),
         };
-        if self.fetch(&what, || feishu::download(message, attachment, &path, LARGEST_FILE)).is_none() {
+        if self.fetch(&path, &what, || feishu::download(message, attachment, &path, LARGEST_FILE)).is_none() {
             return;
         }
         let is_photo =
@@ -267,7 +287,8 @@ impl Gatherer<'_> {
                 "no transcription is set up. Type it, or set PA24_TRANSCRIBE_URL."
             )
         };
-        let heard = content::transcribe(path).ok_or_else(unset)??;
+        let heard =
+            self.fetched.or_else(&format!("heard {path}"), || content::transcribe(path).ok_or_else(unset)?)?;
         if heard.trim().is_empty() {
             return Err(say!(self.lang, "没有听到内容，请再说一次。", "no words were heard. Please say it again."));
         }
@@ -276,6 +297,14 @@ impl Gatherer<'_> {
             false => self.add("语音".into(), &heard, true),
         }
         Ok(())
+    }
+}
+
+/// A refusal is as final as an answer.
+fn lasting<T>(answer: Result<T, feishu::Error>) -> Result<Result<T, String>, feishu::Error> {
+    match answer {
+        Err(feishu::Error::Refused(cause)) => Ok(Err(cause)),
+        other => other.map(Ok),
     }
 }
 

@@ -2,6 +2,7 @@
 //! and another gathers what a message for the model refers to, so that a download never delays a plain line.
 
 mod backfill;
+mod fetched;
 mod handle;
 mod material;
 mod stored;
@@ -16,7 +17,7 @@ use crate::ledger::{self, Json, column};
 use crate::text::say;
 use crate::wit::feishu::{Event, Message, Press};
 use crate::wit::schedule::Lane;
-use crate::{calendar, cards, chat, connection, projects, proposals, tasks};
+use crate::{calendar, cards, chat, connection, memos, projects, proposals, tasks};
 use stored::State;
 
 pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
@@ -113,6 +114,9 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
             &say!(cx.language(""), "只有主人可以操作。", "Only the owner can do that."),
             None,
         ));
+    }
+    if let Some(answer) = memos::press(cx, press)? {
+        return Ok(answer);
     }
     proposals::press(cx, press)?.map_or_else(|| chat::press(cx, press), Ok)
 }

@@ -23,7 +23,7 @@ words! {
 }
 
 pub struct Stored {
-    id: i64,
+    pub id: i64,
     /// Of its current step, this one included.
     pub attempts: i32,
     pub message: Message,
@@ -63,7 +63,10 @@ impl Stored {
     }
 
     pub fn move_to(&self, state: State) -> Result<()> {
-        ledger::execute("UPDATE pa24.inbox SET state = $2, attempts = 0 WHERE id = $1", &[&self.id, &state])
+        ledger::execute(
+            "UPDATE pa24.inbox SET state = $2, attempts = 0, fetched = NULL WHERE id = $1",
+            &[&self.id, &state],
+        )
     }
 
     pub fn sent_at(&self) -> Timestamp {

@@ -34,7 +34,8 @@ struct Delegate {
     worker: Worker,
     /// A few words.
     title: String,
-    /// Everything the worker needs, with the owner's own words for times and content.
+    /// Everything the worker needs, with the owner's own words for times and content. For minutes, do not copy
+    /// what the owner pasted or sent in chat: the `memo` worker reads that itself.
     instruction: String,
 }
 
@@ -177,8 +178,6 @@ impl Action for Continue {
         let job = Job::get(self.id)?;
         check_message(call.cx, job.worker, "message", &self.message)?;
         job.give(call, &self.message)?;
-        let sql = "UPDATE pa24.job SET state = 'queued', updated_at = $2 WHERE id = $1 AND state <> 'running'";
-        ledger::execute(sql, &[&job.id, &call.cx.now])?;
         Ok(accepted(job.id))
     }
 }

@@ -2,10 +2,12 @@
 //! to the entry that asked.
 
 mod actions;
+mod sources;
 
 use jiff::Timestamp;
 
 pub use actions::ACTIONS;
+pub use sources::{Sent, local_instructions, messages_before};
 
 use crate::context::Context;
 use crate::error::{Result, refuse};
@@ -17,6 +19,8 @@ use crate::tools::Call;
 use crate::wit::agents::Session;
 
 pub type JobId = Id<'J'>;
+
+const OUR_WORD: &str = "[24私助] ";
 
 words! {
     pub enum State {
@@ -62,6 +66,12 @@ impl Job {
         let session = Session { id: self.session.clone(), title: format!("{} {}", self.id, self.title) };
         let (target, lang, asked_at) = (call.target(), call.lang(text), call.asked_at);
         let from_outside = call.has_read_outside()?;
+        ledger::execute(
+            "UPDATE pa24.job SET asked_in = coalesce($2, asked_in), updated_at = $3,
+                 state = CASE state WHEN 'running' THEN state ELSE 'queued' END
+             WHERE id = $1",
+            &[&self.id, &call.turn.as_ref().filter(|turn| turn.job.is_none()).map(|turn| turn.id), &call.cx.now],
+        )?;
         sessions::queue(
             call.cx,
             Request { session, job: Some(self.id), images: Vec::new(), from_outside, text, target, lang, asked_at },
@@ -72,6 +82,14 @@ impl Job {
     fn receipts(&self) -> Result<Vec<String>> {
         let sql = "SELECT receipt FROM pa24.call WHERE session = $1 AND writes AND receipt IS NOT NULL ORDER BY id";
         ledger::query(sql, &[&self.session])
+    }
+}
+
+/// Gives the job another turn, with a word from us and not from the owner.
+pub fn resume(call: &Call, job: JobId, text: &str) -> Result<()> {
+    match Job::get(job)? {
+        Job { state: State::Stopped, .. } => refuse!("{job} has been stopped. Ask for it anew."),
+        job => job.give(call, &format!("{OUR_WORD}{text}")),
     }
 }
 

@@ -5,7 +5,9 @@ use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::jobs::{self, State};
 use crate::ledger;
-use crate::outbox;
+use crate::memos;
+use crate::outbox::feishu::Message;
+use crate::outbox::{self, Target};
 use crate::reminders::promise;
 use crate::text::{excerpt, say};
 use crate::tools::{self, Made};
@@ -72,7 +74,7 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     let retraction = (!calls.iter().any(Made::passes_on)).then(|| promise::retraction(turn.lang));
     let corrected = checked.map(|rest| format!("{rest}\n{}", retraction.unwrap_or_default()));
     let fate = corrected.as_deref().map_or(fate, |reply| Fate::Completed(reply.trim()));
-    let report = report(turn, &calls, &fate);
+    let report = report(turn, &calls, &fate) + &memos::sources_of_turn(turn.id, turn.lang)?;
     if let Some(job) = turn.job {
         let state = match fate {
             Fate::Completed(_) if calls.iter().any(Made::asks) => State::Waiting,
@@ -83,6 +85,11 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
             Fate::CutOff => State::NeedsReconciliation,
         };
         jobs::conclude(cx, job, state, &report, &turn.target.0)?;
+    }
+    if let Target::Chat(chat) = &turn.target.0
+        && let card @ Some(_) = memos::card_of_turn(turn.id, &report, turn.lang)?
+    {
+        return Message { card, ..Message::new(Some(chat.clone()), &report, turn.lang) }.enqueue(cx).map(drop);
     }
     // With a receipt in it, it holds the owner's own words, which must stay as they are.
     let is_markdown = matches!(fate, Fate::Completed(reply) if reply == report);

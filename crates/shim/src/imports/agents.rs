@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::engine::{Call, Shim, export};
 use crate::socket::Peer;
-use crate::wit::agents::{Completion, Host, Manifest, Question, Session, Unanswered};
+use crate::wit::agents::{Completion, Host, Manifest, Question, Searched, Session, Unanswered};
 use crate::wit::api::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -63,12 +63,21 @@ impl Call {
         method: &str,
         parameters: Value,
     ) -> wasmtime::Result<Result<T, String>> {
+        self.ask_within(PATIENCE, method, parameters).await
+    }
+
+    async fn ask_within<T: DeserializeOwned>(
+        &mut self,
+        patience: Duration,
+        method: &str,
+        parameters: Value,
+    ) -> wasmtime::Result<Result<T, String>> {
         self.before_network()?;
         let Some(plugin) = self.shim.dsh.plugin() else { return Ok(Err("dsh is not running".into())) };
-        Ok(match tokio::time::timeout(PATIENCE, plugin.request(method, parameters)).await {
+        Ok(match tokio::time::timeout(patience, plugin.request(method, parameters)).await {
             Ok(Ok(answer)) => serde_json::from_value(answer).map_err(|error| format!("dsh answered oddly: {error}")),
             Ok(Err(failure)) => Err(failure.message().into()),
-            Err(_) => Err(format!("dsh did not answer in {PATIENCE:?}")),
+            Err(_) => Err(format!("dsh did not answer in {patience:?}")),
         })
     }
 }
@@ -105,6 +114,12 @@ impl Host for Call {
             Ok(Err(failure)) => Err(Unanswered::Failed(failure.message().into())),
             Err(_) => Err(Unanswered::TooSlow),
         })
+    }
+
+    async fn search(&mut self, query: String, most: u32, limit_ms: u32) -> wasmtime::Result<Searched> {
+        let parameters = json!({ "query": query, "most": most, "limit_ms": limit_ms });
+        let answer = self.ask_within(Duration::from_millis(limit_ms.into()), "search", parameters).await?;
+        Ok(answer.unwrap_or_else(Searched::Failed))
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

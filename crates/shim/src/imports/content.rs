@@ -20,6 +20,16 @@ impl Host for Call {
         Ok(read.await.map(|extract| extract.text).map_err(causes))
     }
 
+    async fn text_of_any(&mut self, path: String, most: u32) -> wasmtime::Result<Result<String, String>> {
+        self.before_network()?;
+        let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => self.shim.home.workspace.join(path),
+        };
+        let read = async { Extractor::this_program()?.text_of(&path, most as usize).await };
+        Ok(read.await.map(|extract| extract.text).map_err(causes))
+    }
+
     async fn shrink(&mut self, path: String) -> wasmtime::Result<Result<String, String>> {
         self.before_network()?;
         let shrink = async {

@@ -4,6 +4,7 @@ pub mod account;
 pub mod agents;
 mod content;
 pub mod database;
+mod documents;
 pub mod feishu;
 mod host;
 pub mod notices;
