@@ -9,7 +9,7 @@ export async function untilInterrupted(world, script) {
   try {
     await Promise.race([script(), interrupted])
   } catch (error) {
-    console.error(error, world.dsh.process?.stderr ?? '')
+    console.error(error, world.dsh?.process?.stderr ?? '')
     process.exitCode = 1
   }
   await world.close()

@@ -1,33 +1,14 @@
 // Creates reminders through `pa24 call`, and times them at the webhook.
 
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { artifacts } from '../support/artifacts.ts'
+import { timeCalls } from './figures.ts'
 
 const YEAR = 365 * 86_400_000
 
-/** Creates one at each instant over one open connection, each after the last has answered. Gives the times taken. */
-export async function create({ home }, text, instants) {
-  const child = spawn(artifacts.binary(), ['call', 'pa24_work', '-'], {
-    env: home.env,
-    stdio: ['pipe', 'pipe', 'inherit'],
-  })
-  const closed = once(child, 'close')
-  const answers = createInterface(child.stdout)[Symbol.asyncIterator]()
-  const times = []
-  for (const [index, instant] of instants.entries()) {
-    const call = { action: 'reminder_create', text: `${text} #${index}#`, when: new Date(instant).toISOString() }
-    const began = performance.now()
-    child.stdin.write(`${JSON.stringify(call)}\n`)
-    const { value } = await answers.next()
-    times.push(performance.now() - began)
-    if (!value || JSON.parse(value).error) throw new Error(`${JSON.stringify(call)} failed: ${value}`)
-  }
-  child.stdin.end()
-  await closed
-  return times
+/** Creates one at each instant. Gives the times taken. */
+export function create(world, text, instants) {
+  const call = (instant, index) => ({ action: 'reminder_create', text: `${text} #${index}#`, when: new Date(instant).toISOString() })
+  return timeCalls(world, 'pa24_work', instants.map(call))
 }
 
 /** The same over several connections, for bulk. */

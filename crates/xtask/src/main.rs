@@ -20,7 +20,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   demo [--once]        show a reminder being asked for and arriving, in a throwaway dsh
   test [SUITE]         run every check, or one suite: lint, rust, or NAME for tests/NAME.test.ts
   dist                 build dist/pa24 and the tarball for `dsh plugin add`
-  bench                measure lateness, creation time, start time and idle memory
+  bench [PART…]        measure speed, memory and cost
   component [--drill]  build target/component/pa24.wasm, which the shim embeds
   prepare              build plugin/lib and native/ in place, as an install from git does";
 
@@ -46,7 +46,7 @@ fn run() -> Result<()> {
         ["test"] => checks::test(None),
         ["test", suite] => checks::test(Some(suite)),
         ["dist"] => package::dist(&Node::get()?).map(|dist| println!("{}", dist.tarball.display())),
-        ["bench"] => scripts::exec("tests/bench/main.ts", &[]),
+        ["bench", ref parts @ ..] => scripts::exec("tests/bench/main.ts", parts),
         ["prepare"] => package::prepare(&Node::get()?),
         ["component"] => component::build().map(drop),
         ["component", "--drill"] => component::build_drill().map(drop),
