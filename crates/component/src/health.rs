@@ -57,6 +57,7 @@ impl Action for Health {
             crate::projects::health,
             check_notices,
             check_reminders,
+            crate::digests::health,
             check_outbox,
         ]
         .iter()

@@ -9,7 +9,7 @@ mod wording;
 use jiff::Timestamp;
 
 pub use event::{Attendee, Change, Details, Event, Exception, Repeat};
-pub use occurrence::{Occurrence, OccurrenceId, between};
+pub use occurrence::{Occurrence, OccurrenceId, between, coming};
 pub use wording::{line, line_on};
 
 use crate::context::Context;

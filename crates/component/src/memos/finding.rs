@@ -4,11 +4,12 @@ use serde_json::json;
 
 use super::{Memo, MemoId, minutes, reading};
 use crate::candidates::{self, one_line};
+use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::ledger::{self, column};
 use crate::moment::Moment;
 use crate::search::{self, Query, Shelf};
-use crate::text::{excerpt, say};
+use crate::text::{Lang, excerpt, say};
 use crate::tools::{self, Call, Reply, at_most};
 
 const MOST_LISTED: u32 = 50;
@@ -92,4 +93,13 @@ pub fn read(call: &Call, id: MemoId, offset: Option<u32>) -> Result<Reply> {
         }
     };
     Ok(Reply::receipt([whole].into_iter().chain(memo.whereabouts(lang)).collect::<Vec<_>>().join("\n"), output))
+}
+
+/// A line for each of the memos that best match these words, ending with its id.
+pub fn related(cx: &Context, text: &str, limit: usize, lang: Lang) -> Result<Vec<String>> {
+    let hits = search::find(cx, Shelf::Memo, &Query { text: &excerpt(text, 100), topic: None, limit })?;
+    let ids: Vec<i64> = hits.iter().filter(|hit| hit.strong).map(|hit| hit.id).collect();
+    let memos = Memo::select("m.id = ANY($1) ORDER BY array_position($1, m.id)", &[&ids])?;
+    let line = |memo: &Memo| format!("{} · {} · {}", memo.name(), Moment::Day(memo.day).show(cx, lang), memo.id);
+    Ok(memos.iter().map(line).collect())
 }

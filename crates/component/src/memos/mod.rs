@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 pub use actions::ACTIONS;
+pub use finding::related;
 pub use minutes::{card_of_turn, press};
 pub use web::sources_of_turn;
 

@@ -199,3 +199,12 @@ pub fn known_as(words: &str) -> Result<Vec<PersonId>> {
     let fitting = people.iter().filter(|person| person.open_id.is_none() || naming.fits_department(person));
     Ok(fitting.map(|person| person.id).collect())
 }
+
+/// Those of these people whom the ledger knows. A name counts only where one side has no open id to tell by.
+pub fn among(open_ids: Vec<Option<String>>, names: Vec<String>) -> Result<Vec<PersonId>> {
+    ledger::query(
+        "SELECT p.id FROM pa24.person p JOIN unnest($1, $2) AS given (open_id, name)
+         ON coalesce(p.open_id = given.open_id, lower(p.name) = lower(given.name))",
+        &[&open_ids, &names],
+    )
+}

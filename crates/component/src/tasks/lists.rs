@@ -94,6 +94,15 @@ pub fn due_before(cx: &Context, end: Timestamp, limit: i64) -> Result<(Vec<Task>
     Selection::of(cx, OPEN).before("due", end).soonest("due", limit, 0)
 }
 
+pub fn overdue(cx: &Context, limit: i64) -> Result<(Vec<Task>, i64)> {
+    Selection::of(cx, OPEN).overdue().soonest("due", limit, 0)
+}
+
+/// Open tasks. A whole day counts if any of it lies in the span.
+pub fn due_between(cx: &Context, from: Timestamp, to: Timestamp, limit: i64) -> Result<(Vec<Task>, i64)> {
+    Selection::of(cx, OPEN).due_from(from).before("due", to).soonest("due", limit, 0)
+}
+
 /// Latest first.
 pub fn completed_between(cx: &Context, from: Timestamp, to: Timestamp, limit: i64) -> Result<(Vec<Task>, i64)> {
     Selection::of(cx, "state = 'done'").and("closed_at >= $", from).and("closed_at < $", to).page(
@@ -118,8 +127,8 @@ pub fn matching(cx: &Context, words: &str, limit: i64) -> Result<Vec<Task>> {
 }
 
 /// The open tasks that wait for one of these people, or are assigned to one.
-pub fn involving(cx: &Context, people: Vec<PersonId>, limit: i64) -> Result<Vec<Task>> {
-    Ok(Selection::of(cx, OPEN).with_people(people).soonest("due", limit, 0)?.0)
+pub fn involving(cx: &Context, people: Vec<PersonId>, limit: i64) -> Result<(Vec<Task>, i64)> {
+    Selection::of(cx, OPEN).with_people(people).soonest("due", limit, 0)
 }
 
 /// The open tasks whose titles share a word with this one, those that share most first. Chinese is compared by pairs of

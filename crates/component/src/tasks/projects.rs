@@ -139,11 +139,12 @@ pub fn progress(cx: &Context, id: ProjectId, lang: Lang) -> Result<String> {
     Ok(say!(lang, "项目：{}", "Project: {}", Project::get(cx, id, lang)?.standing(cx, lang)))
 }
 
-/// A line for each of the first projects that have open tasks, ending with its id.
-pub fn project_lines(cx: &Context, limit: i64, lang: Lang) -> Result<Vec<String>> {
-    let clauses = "NOT is_closed AND EXISTS (SELECT FROM pa24.task WHERE project = task_project.id AND state = 'open')
-                   ORDER BY id LIMIT $3";
-    Ok(Project::select(cx, clauses, &[&limit])?.iter().map(|project| project.line(cx, lang)).collect())
+/// A line for each of the first projects that have open tasks, ending with its id, and how many such projects there are.
+pub fn project_lines(cx: &Context, limit: i64, lang: Lang) -> Result<(Vec<String>, usize)> {
+    let going = "NOT is_closed AND EXISTS (SELECT FROM pa24.task WHERE project = task_project.id AND state = 'open')";
+    let ids: Vec<ProjectId> = ledger::query(&format!("SELECT id FROM pa24.task_project WHERE {going}"), &[])?;
+    let projects = Project::select(cx, "id = ANY($3) ORDER BY id LIMIT $4", &[&ids, &limit])?;
+    Ok((projects.iter().map(|project| project.line(cx, lang)).collect(), ids.len()))
 }
 
 pub fn create(call: &Call, title: &str, due: Option<&str>) -> Result<Reply> {
