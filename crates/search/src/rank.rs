@@ -202,19 +202,17 @@ fn score_neighbours(candidates: &mut [Candidate], limit: usize) {
 /// The best of those with a score, in order. Of equals, the later comes first.
 fn best(candidates: &[Candidate], count: usize) -> Vec<Candidate> {
     let (mut best, mut least) = (Vec::new(), f32::MIN_POSITIVE);
-    let trim = |best: &mut Vec<Candidate>| {
-        best.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then((b.day, b.id).cmp(&(a.day, a.id))));
-        best.truncate(count);
-    };
+    let order = |a: &Candidate, b: &Candidate| b.score.total_cmp(&a.score).then((b.day, b.id).cmp(&(a.day, a.id)));
     for candidate in candidates {
         if candidate.score >= least {
             best.push(*candidate);
             if best.len() / 2 > count {
-                trim(&mut best);
-                least = best.last().map_or(f32::MAX, |last| last.score);
+                least = best.select_nth_unstable_by(count, order).1.score;
+                best.truncate(count);
             }
         }
     }
-    trim(&mut best);
+    best.sort_unstable_by(order);
+    best.truncate(count);
     best
 }

@@ -17,7 +17,8 @@ use segments::Stored;
 /// So much text is turned into postings at a time, which bounds the memory that `add` needs.
 const BATCH_BYTES: usize = 1 << 20;
 
-/// So many terms are indexed again in one call, which is well within its running time.
+/// So much is indexed again in one call, which is well within its running time.
+const REFRESH_RECORDS: usize = 200;
 const REFRESH_TERMS: usize = 300_000;
 
 words! {
@@ -73,7 +74,7 @@ pub fn remove(shelf: Shelf, entry: &Entry) -> Result<()> {
 /// calls it after each start until there are none. `add_again` reads the records with these ids, and calls `add`.
 pub fn refresh(shelf: Shelf, add_again: impl FnOnce(Vec<i64>) -> Result<()>) -> Result<bool> {
     let Some(stored) = segments::lock_outdated(shelf)? else { return Ok(false) };
-    let count = within(stored.segment.held().map(|(_, terms)| terms as usize), REFRESH_TERMS);
+    let count = within(stored.segment.held().map(|(_, terms)| terms as usize).take(REFRESH_RECORDS), REFRESH_TERMS);
     let ids: Vec<i64> = stored.segment.held().map(|(id, _)| id).take(count).collect();
     stored.strike(&ids, None)?;
     sketches::remove(shelf, ids.clone())?;
