@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { root } from './support/artifacts.ts'
 import { startServer } from './support/server.ts'
+import { OWNER } from './support/simulator.ts'
 import { equip, startConnected } from './support/tenant.ts'
 
 const CREATE = /\/docx\/v1\/documents$/
@@ -20,7 +21,7 @@ const textsOf = async (server, id) => (await documentsOf(server, id)).map(({ tex
 const refused = (server, action, fields) => server.refusal('pa24_work', { action, ...fields })
 
 test('in demo mode, on the ledger alone', async (t) => {
-  const server = await startServer(t)
+  const server = await startServer(t, { settings: { ownerOpenId: OWNER } })
   const { work } = server
 
   await t.test('a memo is saved, found by a word or a title, read whole, and deleted', async () => {

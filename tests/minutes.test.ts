@@ -168,8 +168,8 @@ test('a 30,000-character paste reaches the worker whole, and its actions are ado
       '下周五交方案',
       work('minutes_save', { title: '周会', summary: '闲谈为主', date: '2099-03-02', actions }),
     ),
-    calls(MEMO, '"next_offset":2', work('material_read', { offset: 22_000 })),
-    calls(MEMO, '"next_offset":1', work('material_read', { offset: 11_000 })),
+    calls(MEMO, '"next_offset":2', work('material_read', { offset: 20_000 })),
+    calls(MEMO, '"next_offset":1', work('material_read', { offset: 10_000 })),
   )
   const [card, ...more] = await ask('整理成纪要？', calls(MEMO, '整理成纪要', work('material_read')))
   assert.deepEqual([card.msg_type, more, await taskTitles()], ['interactive', [], []])
@@ -177,7 +177,7 @@ test('a 30,000-character paste reaches the worker whole, and its actions are ado
   const pages = (await resultsOf('整理成纪要？')).map((result) => JSON.parse(result).text)
   assert.ok(
     pages
-      .map((page) => [...page].slice(0, 11_000).join(''))
+      .map((page) => [...page].slice(0, 10_000).join(''))
       .join('')
       .includes(paste),
   )

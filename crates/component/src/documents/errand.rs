@@ -44,7 +44,7 @@ pub struct Push {
     pub document: i64,
     pub mark: String,
     pub lang: Lang,
-    /// What it was enqueued for. It pushes the row as it stands either way.
+    /// It is the document's last errand, and deletes it.
     pub discards: bool,
 }
 
@@ -76,17 +76,19 @@ impl Errand for Push {
         if let Some(tried_at) = document.tried_at.take_if(|_| document.token.is_none()) {
             document.token = answered!(self.find(&document, tried_at)?);
         }
-        let token = match (document.token.take(), document.state) {
-            (None, State::Writing) => answered!(self.create(&document)?),
-            (None, _) => return Ok(Ok("never made".into())),
-            (Some(token), _) => token,
-        };
-        match document.state {
-            State::Writing => answered!(self.fill(&token, document, this.key)?),
-            State::Discarded if self.discards => answered!(documents::delete(&token)),
+        if let (None, State::Writing) = (&document.token, document.state) {
+            document.token = Some(answered!(self.create(&document)?));
+        }
+        let token = document.token.take();
+        match (&token, document.state) {
+            (Some(token), State::Writing) => answered!(self.fill(token, document, this.key)?),
+            (Some(token), _) if self.discards => answered!(documents::delete(token)),
             _ => {}
         }
-        Ok(Ok(token))
+        if self.discards {
+            ledger::execute("DELETE FROM pa24.document WHERE id = $1", &[&self.document])?;
+        }
+        Ok(Ok(token.unwrap_or_else(|| "never made".into())))
     }
 
     fn describe(&self, _: &Context) -> Result<(String, Lang)> {
