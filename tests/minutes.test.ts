@@ -151,7 +151,7 @@ test('a job from the computer reads the file that its instruction names, and no 
   const path = join(root, 'tests/fixtures/files/minutes.docx')
   await world.model.script(
     calls(MEMO, '本地纪要', work('material_read', { path: 'AGENTS.md' }), work('material_read', { path })),
-    calls(MEMO, '预算评审', work('minutes_save', { title: '本地会', summary: '评审了预算' })),
+    calls(MEMO, '预算评审', work('minutes_save', { title: '本地会', summary: '评审了预算', last: true })),
   )
   await callFrom(world, await world.dsh.open(), give('memo', '本地', `把${path}做成本地纪要`))
   assert.match((await jobIn(world, '本地', 'done')).result, /纪要 M-\d+：本地会/)
@@ -166,7 +166,7 @@ test('a 30,000-character paste reaches the worker whole, and its actions are ado
     calls(
       MEMO,
       '下周五交方案',
-      work('minutes_save', { title: '周会', summary: '闲谈为主', date: '2099-03-02', actions }),
+      work('minutes_save', { title: '周会', summary: '闲谈为主', date: '2099-03-02', actions, last: true }),
     ),
     calls(MEMO, '"next_offset":2', work('material_read', { offset: 20_000 })),
     calls(MEMO, '"next_offset":1', work('material_read', { offset: 10_000 })),
@@ -174,13 +174,8 @@ test('a 30,000-character paste reaches the worker whole, and its actions are ado
   const [card, ...more] = await ask('整理成纪要？', calls(MEMO, '整理成纪要', work('material_read')))
   assert.deepEqual([card.msg_type, more, await taskTitles()], ['interactive', [], []])
   assert.match(card.text, /纪要 M-\d+：周会.*1\. 李四：交方案（下周五 → 2099年3月13日.*3\. 发通知.*采纳/s)
-  const pages = (await resultsOf('整理成纪要？')).map((result) => JSON.parse(result).text)
-  assert.ok(
-    pages
-      .map((page) => [...page].slice(0, 10_000).join(''))
-      .join('')
-      .includes(paste),
-  )
+  const [first, second, last] = (await resultsOf('整理成纪要？')).map((result) => JSON.parse(result).text)
+  assert.ok((first.slice(0, 10_000) + second.slice(0, 10_000) + last).includes(paste))
 
   await send('采纳 1')
   await press(card, 2, 'ou_stranger')

@@ -49,7 +49,11 @@ impl Client {
     /// With their titles, newest first. `since` is in milliseconds.
     pub async fn documents_made_since(&self, folder: &str, since: i64) -> Result<Vec<(Made, String)>, Error> {
         let mut url = self.url_under(FILES, &[]);
-        url.query_pairs_mut().extend_pairs([("folder_token", folder), ("order_by", "CreatedTime"), ("direction", "DESC")]);
+        url.query_pairs_mut().extend_pairs([
+            ("folder_token", folder),
+            ("order_by", "CreatedTime"),
+            ("direction", "DESC"),
+        ]);
         let is_old = |file: &Value| field(file, "created_time").parse().is_ok_and(|at: i64| at < since / 1000);
         let is_document = |file: &Value| file["type"] == "docx";
         let files = self.pages_until(url, ["files", "next_page_token"], |file| is_document(file) && is_old(file));

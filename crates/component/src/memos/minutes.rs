@@ -72,7 +72,7 @@ pub fn save(call: &Call, Minutes { title, summary, decisions, actions, date, rep
     receipt.extend(changes::what_follows(cx, &memo));
     let output = json!({ "id": memo.id, "date": day, "actions": column(&actions, |action| action.to_json(cx)) });
     let undo = json!({ "action": "memo_delete", "id": memo.id });
-    Ok(Reply::receipt(receipt.join("\n"), output).undone_by(undo).ending_turn())
+    Ok(Reply::receipt(receipt.join("\n"), output).undone_by(undo))
 }
 
 /// A date, or a phrase for one day, which is looked for in the past.

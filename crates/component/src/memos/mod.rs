@@ -14,7 +14,7 @@ use jiff::civil::Date;
 pub use actions::ACTIONS;
 pub use finding::related;
 pub use minutes::{card_of_turn, press};
-pub use web::sources_of_turn;
+pub use web::with_sources;
 
 use crate::context::{AT_ONCE, Context};
 use crate::documents::{self, Block};

@@ -120,10 +120,14 @@ fn cite(turn: i64, Page { url, title, snippet, published }: &Page) -> Result<Val
     Ok(json!({ "number": number, "title": title, "url": url, "snippet": snippet, "published": published }))
 }
 
-/// The lines that go under a turn's answer. Empty unless it searched.
-pub fn sources_of_turn(turn: i64, lang: Lang) -> Result<String> {
+/// A turn's answer, and under it the pages that its searches gave.
+pub fn with_sources(answer: String, turn: i64, lang: Lang) -> Result<String> {
     let sql = "SELECT number, title, url FROM pa24.web_source WHERE turn = $1 ORDER BY number";
     let sources: Vec<(i32, String, String)> = ledger::query(sql, &[&turn])?;
     let lines: String = sources.iter().map(|(number, title, url)| format!("\n[{number}] {title} {url}")).collect();
-    Ok(if lines.is_empty() { lines } else { say!(lang, "\n\n来源：{lines}", "\n\nSources:{lines}") })
+    Ok(if lines.is_empty() {
+        answer
+    } else {
+        say!(lang, "{answer}\n\n来源：{lines}", "{answer}\n\nSources:{lines}").trim_start().into()
+    })
 }

@@ -74,7 +74,7 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     let retraction = (!calls.iter().any(Made::passes_on)).then(|| promise::retraction(turn.lang));
     let corrected = checked.map(|rest| format!("{rest}\n{}", retraction.unwrap_or_default()));
     let fate = corrected.as_deref().map_or(fate, |reply| Fate::Completed(reply.trim()));
-    let report = report(turn, &calls, &fate) + &memos::sources_of_turn(turn.id, turn.lang)?;
+    let report = memos::with_sources(report(turn, &calls, &fate), turn.id, turn.lang)?;
     if let Some(job) = turn.job {
         let state = match fate {
             Fate::Completed(_) if calls.iter().any(Made::asks) => State::Waiting,
