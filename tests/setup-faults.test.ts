@@ -261,4 +261,9 @@ test("the owner's login: who approved, one refresher, a passing failure, and one
   assert.match((await health()).problems.join(), /consent has lapsed.*20064/)
   await approve(await check())
   assert.equal(await canRead(), true)
+
+  const [again, logins] = [await check({ redo: 'consent' }), (await account.state()).logins.length]
+  assert.deepEqual([again.stage, await canRead()], ['consent', true])
+  assert.notEqual((await approve(again)).stage, 'consent')
+  assert.deepEqual([(await account.state()).logins.length, await canRead()], [logins + 1, true])
 })

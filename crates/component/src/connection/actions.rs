@@ -45,7 +45,7 @@ impl Action for Check {
         let (cx, session, lang) = (call.cx, call.caller.session.as_deref(), call.lang(""));
         let before = Progress::load()?;
         ledger::commit()?;
-        let replacing = self.redo.filter(|redo| *redo != Redo::Tests);
+        let replacing = self.redo.filter(|redo| matches!(redo, Redo::App | Redo::Owner));
         let question = question(cx, replacing.or(before.redo.filter(|_| before.is_under_way())));
         let confirmed = session.is_some() && call.caller.confirmed.as_ref() == Some(&question);
         let ask = |progress: &Progress, stage| {

@@ -37,6 +37,7 @@ pub struct Check {
 pub enum Redo {
     App,
     Owner,
+    Consent,
     Tests,
 }
 
@@ -64,6 +65,7 @@ impl Check {
             if !progress.is_under_way() {
                 // A replacement that was given up leaves things as they were.
                 (progress.redo, progress.made.code, progress.news) = (None, None, Vec::new());
+                progress.made.renews_consent = false;
             }
         })?;
         ledger::commit()?;
@@ -100,6 +102,10 @@ impl Check {
         }
         match self.redo {
             Some(Redo::Tests) => (progress.made.proofs, progress.skipped) = Default::default(),
+            Some(Redo::Consent) => {
+                progress.made.renews_consent = true;
+                progress.skipped.retain(|stage| *stage != Stage::Consent);
+            }
             Some(redo) => progress.redo = Some(redo),
             None => {}
         }

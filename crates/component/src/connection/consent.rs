@@ -36,12 +36,13 @@ const CONSENT: DeviceFlow = DeviceFlow {
 
 pub fn obtain(flow: &mut Flow) -> Staged {
     let owner = flow.owner();
-    if matches!(account::consent_of(&flow.login), Consent::Given(grant) if grant.person == owner) {
+    let is_given = matches!(account::consent_of(&flow.login), Consent::Given(grant) if grant.person == owner);
+    if is_given && !flow.progress.made.renews_consent {
         return Ok(());
     }
     let person = CONSENT.approval(flow)?.person.unwrap_or_default();
     account::settle_consent(&flow.login, person == owner).map_err(Error::Refused)?;
-    flow.note(|progress| progress.made.consent = None)?;
+    flow.note(|progress| (progress.made.consent, progress.made.renews_consent) = (None, false))?;
     if person == owner {
         return Ok(());
     }

@@ -70,6 +70,8 @@ pub struct Made {
     /// Places, each with a person who has it.
     pub shared: Vec<(String, String)>,
     pub consent: Option<Invited>,
+    /// The owner is to be asked again, though their login is good.
+    pub renews_consent: bool,
     pub proofs: Proofs,
 }
 

@@ -38,8 +38,8 @@ pub struct Options {
     /// The app is Feishu's after all
     #[arg(long, conflicts_with = "lark")]
     feishu: bool,
-    /// Replace the app or the owner, or run the tests again
-    #[arg(long, value_parser = ["app", "owner", "tests"])]
+    /// Replace the app or the owner, ask for consent again, or run the tests again
+    #[arg(long, value_parser = ["app", "owner", "consent", "tests"])]
     redo: Option<String>,
     /// Go on without a stage
     #[arg(long, value_parser = ["inspection", "storage", "consent"])]
