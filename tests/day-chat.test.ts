@@ -18,7 +18,19 @@ test('the day and the task list are answered without a model, and orders are not
   await work('calendar_create', { title: '体检', start: '明天上午9点' })
   await work('task_create', { title: '报销', due: '今天' })
   await remind('喝水', '今天10点')
-  for (const line of ['今天有什么安排', '今天有啥安排？', '我今天的日程', '今日安排', '今天有會嗎', '看看今天的行程', '日程', "what's on today?", 'my agenda', "today's schedule", '今天还有什么事']) {
+  for (const line of [
+    '今天有什么安排',
+    '今天有啥安排？',
+    '我今天的日程',
+    '今日安排',
+    '今天有會嗎',
+    '看看今天的行程',
+    '日程',
+    "what's on today?",
+    'my agenda',
+    "today's schedule",
+    '今天还有什么事',
+  ]) {
     assert.match((await say(line)) ?? line, /评审[\s\S]*报销[\s\S]*喝水|评审[\s\S]*喝水[\s\S]*报销/, line)
   }
   for (const line of ['明天有什么安排', '周二的日程', '3月2日有哪些会', 'what do I have tomorrow']) {
@@ -27,7 +39,21 @@ test('the day and the task list are answered without a model, and orders are not
   for (const line of ['待办', '我的待办', '还有哪些待办？', '任务列表', '待辦', 'todo', 'my tasks', 'show my to-dos']) {
     assert.match((await say(line)) ?? line, /^1\. 报销.* · T-1$/m, line)
   }
-  for (const line of ['安排一下明天', '帮我安排明天', '明天开会', '明天有会', '把报销加到待办', '待办：买菜', '取消今天的日程', 'schedule tomorrow', '这周有什么安排', '张三今天有什么安排', '有什么事', '今天没什么事', '清空待办']) {
+  for (const line of [
+    '安排一下明天',
+    '帮我安排明天',
+    '明天开会',
+    '明天有会',
+    '把报销加到待办',
+    '待办：买菜',
+    '取消今天的日程',
+    'schedule tomorrow',
+    '这周有什么安排',
+    '张三今天有什么安排',
+    '有什么事',
+    '今天没什么事',
+    '清空待办',
+  ]) {
     assert.equal(await say(line), null, line)
   }
 })
@@ -54,7 +80,10 @@ test('a short reply finds the listed task or event, and 撤销 puts it back', as
   await say('明天有什么安排')
   assert.match(await say('第一条改到11点'), /3月2日 周二 11:00/)
   const { events } = await work('calendar_query', { from: local('2027-03-02T00:00'), to: local('2027-03-04T00:00') })
-  assert.deepEqual(events.map(({ start }) => start), [local('2027-03-02T11:00'), local('2027-03-03T10:00')])
+  assert.deepEqual(
+    events.map(({ start }) => start),
+    [local('2027-03-02T11:00'), local('2027-03-03T10:00')],
+  )
 
   await work('task_create', { title: '打电话', due: '今天9点' })
   await goTo('2027-03-01T09:01')
@@ -97,6 +126,9 @@ test('what reaches another person is confirmed in the chat or in the dialog, nev
   assert.equal((await answered('rejected', assign('盘点'))).status, 'unconfirmed')
   await answered('allowed-once', assign('开票'))
   const waiting = await work('task_create', { title: '寄样品', assignee: '李四' })
-  assert.equal((await answered('allowed-once', { action: 'proposal_review', id: waiting.proposal })).status, 'confirmed')
+  assert.equal(
+    (await answered('allowed-once', { action: 'proposal_review', id: waiting.proposal })).status,
+    'confirmed',
+  )
   assert.deepEqual(await assigned(), ['对账', '开票', '寄样品'])
 })

@@ -41,7 +41,15 @@ export interface Manifest {
   rules: Section
   extra_local_tools: string[]
   workspace: string
+  context_everywhere: boolean
   fixed_sessions: SessionName[]
+}
+
+export interface Opening {
+  session: string
+  text: string
+  ours: boolean
+  compactions: number
 }
 
 /** What `pa24 manifest` prints. */

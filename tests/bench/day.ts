@@ -16,7 +16,11 @@ const date = (days) => new Date(NOW + days * DAY).toISOString().slice(0, 10)
 
 export async function run(t) {
   const world = await startServer(t)
-  await time(world, 'empty', { task_query: () => ({}), calendar_today: () => ({}), digest_build: () => ({ kind: 'morning' }) })
+  await time(world, 'empty', {
+    task_query: () => ({}),
+    calendar_today: () => ({}),
+    digest_build: () => ({ kind: 'morning' }),
+  })
   await fill(world)
   await time(world, '50,000 of each', {
     task_query: () => ({}),
@@ -63,12 +67,20 @@ async function fill(world) {
     const place = index / Math.floor(COUNT / SERIES)
     const end = place % 10 ? `;UNTIL=${stamp(start + 300 * DAY)}` : ''
     const rule = Number.isInteger(place) ? [`RRULE:FREQ=WEEKLY${end}`] : []
-    const lines = [`UID:${index}@bench`, `SUMMARY:${title(index)}`, `DTSTART:${stamp(start)}`, `DTEND:${stamp(start + HOUR / 2)}`]
+    const lines = [
+      `UID:${index}@bench`,
+      `SUMMARY:${title(index)}`,
+      `DTSTART:${stamp(start)}`,
+      `DTEND:${stamp(start + HOUR / 2)}`,
+    ]
     return ['BEGIN:VEVENT', ...lines, ...rule, 'END:VEVENT'].join('\r\n')
   })
   const file = join(world.home.folder, 'bench.ics')
   writeFileSync(file, ['BEGIN:VCALENDAR', 'VERSION:2.0', ...events, 'END:VCALENDAR', ''].join('\r\n'))
-  for (const args of [['import', file], ['export', `${file}.out`]]) {
+  for (const args of [
+    ['import', file],
+    ['export', `${file}.out`],
+  ]) {
     const began = performance.now()
     await world.pa24.json('calendar', ...args, '--json')
     row(`\`pa24 calendar ${args[0]}\`, 50,000 events`, ms(performance.now() - began))

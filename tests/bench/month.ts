@@ -22,7 +22,8 @@ export async function run(t) {
   const idle = await costs()
   row('An idle month', `${idle[0] - start[0]} metered calls, ${idle[1] - start[1]} model requests`)
 
-  for (const kind of ['morning', 'evening']) await work('digest_enable', { kind, when: kind === 'morning' ? '每天8点' : '每天21点' })
+  for (const kind of ['morning', 'evening'])
+    await work('digest_enable', { kind, when: kind === 'morning' ? '每天8点' : '每天21点' })
   for (let day = 1; day <= DAYS; day++) await busyDay(world, `2027-04-${String(day).padStart(2, '0')}`)
   const [{ messages, rings, tasks, digests }] = await world.ledger(`SELECT
     (SELECT count(*) FROM pa24.inbox WHERE state = 'handled') AS messages,

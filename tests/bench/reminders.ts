@@ -7,7 +7,11 @@ const YEAR = 365 * 86_400_000
 
 /** Creates one at each instant. Gives the times taken. */
 export function create(world, text, instants) {
-  const call = (instant, index) => ({ action: 'reminder_create', text: `${text} #${index}#`, when: new Date(instant).toISOString() })
+  const call = (instant, index) => ({
+    action: 'reminder_create',
+    text: `${text} #${index}#`,
+    when: new Date(instant).toISOString(),
+  })
   return timeCalls(world, 'pa24_work', instants.map(call))
 }
 

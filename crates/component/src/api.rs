@@ -3,13 +3,13 @@
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::wit::agents::Manifest;
-use crate::wit::api::{Answer, Caller, Failure, Guest, TurnEnd, Wiring};
+use crate::wit::api::{Answer, Caller, Failure, Guest, Opening, TurnEnd, Wiring};
 use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
 use crate::{
-    calendar, chat, connection, digests, inbox, ledger, memos, outbox, projects, quota, reminders, sessions, settings,
-    tasks, tools, when,
+    calendar, chat, connection, digests, inbox, ledger, memory, memos, outbox, projects, quota, reminders, search,
+    sessions, settings, tasks, tools, when,
 };
 
 pub struct Assistant;
@@ -38,7 +38,9 @@ impl Guest for Assistant {
             reminders::follow_workdays(cx)?;
             connection::open(cx)?;
             projects::open(cx)?;
-            for lane in [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Documents, Lane::Digests, Lane::Advice] {
+            for lane in
+                [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Documents, Lane::Digests, Lane::Advice, Lane::Index]
+            {
                 context::wake(lane, AT_ONCE);
             }
             ledger::commit()?;
@@ -80,6 +82,7 @@ impl Guest for Assistant {
             Lane::Calendar => calendar::work(cx),
             Lane::Documents => memos::work(cx),
             Lane::Digests => digests::work(cx),
+            Lane::Index => search::work(),
             Lane::Advice => digests::advise(cx),
             Lane::Feishu => outbox::feishu::work(cx),
             Lane::Webhook => outbox::webhook::work(cx),
@@ -97,8 +100,11 @@ impl Guest for Assistant {
         })
     }
 
-    fn turn_context(session: String) -> Result<String, Failure> {
-        run(|cx| sessions::briefing::take(cx, &session))
+    fn turn_context(opening: Opening) -> Result<String, Failure> {
+        run(|cx| {
+            let briefing = if opening.ours { sessions::briefing::take(cx, &opening.session)? } else { String::new() };
+            Ok(format!("{briefing}\n{}", memory::for_turn(cx, &opening)?).trim().into())
+        })
     }
 
     fn review(session: String, reply: String, call_ids: Vec<String>, again: bool) -> Result<Option<String>, Failure> {

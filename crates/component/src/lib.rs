@@ -35,6 +35,7 @@ mod connection;
 mod digests;
 mod health;
 mod jobs;
+mod memory;
 mod memos;
 mod notices;
 mod people;

@@ -28,8 +28,18 @@ pub const LOCAL_SESSION: &str = "pa24-local";
 pub const FEISHU_SESSION: &str = "pa24-feishu";
 
 impl Role {
+    pub const EVERY: [Role; 2 + Worker::ALL.len()] = {
+        let (mut roles, mut index) = ([Role::Local; 2 + Worker::ALL.len()], 0);
+        roles[1] = Role::Feishu;
+        while index < Worker::ALL.len() {
+            roles[2 + index] = Role::Worker(Worker::ALL[index]);
+            index += 1;
+        }
+        roles
+    };
+
     pub fn all() -> impl Iterator<Item = Role> {
-        [Role::Local, Role::Feishu].into_iter().chain(Worker::ALL.iter().copied().map(Role::Worker))
+        Role::EVERY.into_iter()
     }
 
     pub fn named(name: &str) -> Result<Role> {

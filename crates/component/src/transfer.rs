@@ -10,9 +10,9 @@ use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::wit::api::Failure;
 use crate::wit::transfer::{self, Guest};
-use crate::{calendar, ledger};
+use crate::{calendar, ledger, memory};
 
-const KINDS: &[Kind] = &[calendar::ics::KIND];
+const KINDS: &[Kind] = &[calendar::ics::KIND, memory::file::JSON_LINES, memory::file::MARKDOWN];
 
 /// A kind of data. Its two functions only prepare: the transaction begins with the first step.
 pub struct Kind {

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::ledger::{self, Json};
 use crate::reminders;
 use crate::text::say;
-use crate::tools::{self, Call, Reply};
+use crate::tools::{self, Call, Reply, Tool};
 
 /// An older change is more likely forgotten than meant.
 const REACH: SignedDuration = SignedDuration::from_hours(24);
@@ -32,6 +32,12 @@ pub fn keep(at: Timestamp, receipt: &str, change: Change) -> Result<()> {
 /// When the change that would be undone was asked for.
 pub fn last_change() -> Result<Timestamp> {
     Ok(ledger::find("SELECT at FROM pa24.change ORDER BY id DESC LIMIT 1", &[])?.unwrap_or(Timestamp::UNIX_EPOCH))
+}
+
+/// Whether the change that would be undone was made with this tool.
+pub fn is_of(tool: Tool) -> Result<bool> {
+    let sql = "SELECT coalesce(undo->'call'->>'tool' = $1, false) FROM pa24.change ORDER BY id DESC LIMIT 1";
+    Ok(ledger::find(sql, &[&tool.word()])? == Some(true))
 }
 
 pub fn undo(call: &Call) -> Result<Reply> {

@@ -7,6 +7,7 @@ import { Link } from '../server/link.ts'
 import type { Server } from '../server/process.ts'
 import { background, backoff, causeOf, log, pause, within } from '../trouble.ts'
 import { type Context, SERVICES } from './api.ts'
+import { addContextElsewhere } from './context.ts'
 import { credentialsOf } from './credentials.ts'
 import { composePreset, offerPreset } from './preset.ts'
 import { Projects } from './projects.ts'
@@ -57,6 +58,7 @@ async function install(ctx: Context, link: Link, stateFolder: string): Promise<v
   const preset = await composePreset(ctx.agentPresets)
   const turns = new Turns(ctx)
   applyRoles(ctx, { link, turns, optionalTools: preset.optionalTools })
+  addContextElsewhere(ctx, link)
   await offerPreset(ctx, link.manifest, preset.rows, join(stateFolder, 'presets'))
   const sessions = new Sessions(ctx, link, turns)
   // Not before the first try to attach: the server applies the workspace's edits as it starts.

@@ -29,6 +29,7 @@ export type SessionEvent =
   | { type: 'agent/inbox/spliced'; data: { inserted: Message[] } }
   | { type: 'user/message'; data: Message }
   | { type: 'assistant/message'; data: { message: Message } }
+  | { type: 'compaction/summary' }
   | { type: 'turn/end'; data: { reason: TurnEndReason } }
 
 export interface Route extends Model {
@@ -37,6 +38,7 @@ export interface Route extends Model {
 
 export interface Session {
   id: string
+  header?: { parentSession?: string }
   events?: readonly SessionEvent[]
   snapshotEvents?(): readonly SessionEvent[]
   append(type: 'agent-preset/selected', data: { agentPreset: string }): unknown

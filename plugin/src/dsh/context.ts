@@ -2,15 +2,27 @@
 
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Role } from '../protocol.ts'
+import type { Opening, Role } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
-import { type Agent, type Dispose, type Message, OUTERMOST, textOf, userMessage } from './api.ts'
+import {
+  type Agent,
+  type Context,
+  type Dispose,
+  eventsOf,
+  type Message,
+  OUTERMOST,
+  textOf,
+  userMessage,
+} from './api.ts'
 
 export function addTurnContext(agent: Agent, role: Role, link: Link): Dispose {
   return agent.ctx.on(
     'agent/pre-step',
     async ({ messages: sent, step }, next) => {
-      const [decision, context] = await Promise.all([next(), step === 1 ? link.turnContext(agent.id) : ''])
+      const [decision, context] = await Promise.all([
+        next(),
+        step === 1 ? link.turnContext(opening(agent, sent, true)) : '',
+      ])
       if (decision.kind === 'reject') return decision
       const messages = role.standard_tools
         ? await withoutRules(decision.messages, link.manifest.workspace)
@@ -21,6 +33,23 @@ export function addTurnContext(agent: Agent, role: Role, link: Link): Dispose {
     },
     OUTERMOST,
   )
+}
+
+/** The same for the owner's sessions of other presets, while the manifest asks for it. A session's children get none. */
+export function addContextElsewhere(ctx: Context, link: Link): void {
+  ctx.on('agent/pre-step', async ({ agent, messages: sent, step }, next) => {
+    const { context_everywhere, preset_id } = link.manifest
+    if (!context_everywhere || step !== 1 || agent.session.header?.parentSession) return next()
+    if (ctx.agentPresets.composedPreset(agent.ctx) === preset_id) return next()
+    const [decision, context] = await Promise.all([next(), link.turnContext(opening(agent, sent, false))])
+    if (decision.kind === 'reject' || !context || decision.messages.length === 0) return decision
+    return { ...decision, messages: [...decision.messages, userMessage('pa24', context)] }
+  })
+}
+
+function opening(agent: Agent, sent: readonly Message[], ours: boolean): Opening {
+  const compactions = eventsOf(agent.session).filter(({ type }) => type === 'compaction/summary').length
+  return { session: agent.id, text: sent.map(textOf).join('\n'), ours, compactions }
 }
 
 /** Takes the workspace's AGENTS.md, which the rules section has already, out of the instruction files dsh adds. */

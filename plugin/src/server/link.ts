@@ -7,6 +7,7 @@ import type {
   Caller,
   Credentials,
   Manifest,
+  Opening,
   Outcome,
   ProjectCall,
   ProjectSessions,
@@ -130,8 +131,8 @@ export class Link {
     }
   }
 
-  turnContext(session: string): Promise<string> {
-    return this.#advice('turn_context', { session })
+  turnContext(opening: Opening): Promise<string> {
+    return this.#advice('turn_context', opening)
   }
 
   /** A correction for the model, if its reply needs one. */

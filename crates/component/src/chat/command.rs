@@ -79,9 +79,13 @@ pub fn read<'a>(line: Piece<'a>, context: &Context) -> Option<Command<'a>> {
         let question = line.skip_end("?|？|呢|啊|呀");
         why(question)
             .or_else(|| is_list(question).then_some(Command::List))
-            .or_else(|| line.is(UNDO).then_some(Command::Undo))
+            .or_else(|| is_undo(line).then_some(Command::Undo))
             .or_else(|| about(line, context))
     })
+}
+
+pub fn is_undo(line: Piece) -> bool {
+    line.skip_end(CLOSERS).skip(OPENERS).is(UNDO)
 }
 
 fn why(line: Piece) -> Option<Command> {

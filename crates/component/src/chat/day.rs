@@ -16,9 +16,9 @@ use crate::text::say;
 const AGENDA: Words = "安排|日程|行程|日程安排|日历|会|会议|事|事情|agenda|schedule|calendar|plans|meetings|what's on|what’s on|whats on|what is on|what do i have";
 /// With 安排, 会 or 事, only one of these makes the line a question and not an order.
 const ASKING: Words = "什么|啥|哪些|有没有|几个|的安排|的会|吗|查|查看|看看|看下|看一下";
-const TASKS: Words = "待办|待辦|待办事项|任务|todo|todos|to-do|to-dos|to do|to dos|tasks|task list";
+const TASKS: Words = "待办|待办事项|任务|todo|todos|to-do|to-dos|to do|to dos|tasks|task list";
 const AROUND: Words = "查看|查|看|看看|列出|列|显示|一下|下|我|的|现在|目前|当前|都|还|有|有没有|哪些|什么|啥|几个|几条|所有|全部|列表|清单|吗|呢|?|？|要做|没做|没做完|没完成|未完成|list|show|see|view|me|my|all|what|what's|what’s|which|is|are|the|on|for|'s|’s|do i have|have i got|open|left";
-const ADOPT: Words = "采纳|採納|采用|就这么办|就这样安排|adopt";
+const ADOPT: Words = "采纳|采用|就这么办|就这样安排|adopt";
 
 /// The answer to a line that is no short command.
 pub fn answer(cx: &Context, said: &Said, line: Piece) -> Result<Option<String>> {

@@ -17,7 +17,7 @@ use crate::sessions::{self, briefing};
 use crate::text::{excerpt, say};
 use crate::tools::{self, Tool};
 use crate::wit::feishu::Press;
-use crate::{cards, ledger, reminders, undo};
+use crate::{cards, ledger, memory, reminders, undo};
 use command::Command;
 use words::Line;
 
@@ -70,8 +70,13 @@ fn understand(cx: &Context, said: &Said) -> Result<Option<String>> {
 
 /// The reply, or None if the line needs the model. Call it with nothing uncommitted.
 pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
+    // The coordinator is given memory as it needs it, and must not hear again what is to be forgotten.
+    if let Some(reply) = in_words(memory::chat::answer(cx, said))? {
+        return Ok(Some(reply));
+    }
+    let undoes_memory = command::is_undo(Line::new(said.text).whole()) && undo::is_of(Tool::Memory)?;
     let reply = in_words(understand(cx, said))?;
-    if let Some(reply) = &reply {
+    if let Some(reply) = reply.as_ref().filter(|_| !undoes_memory) {
         briefing::add(FEISHU_SESSION, &format!("主人说「{}」，系统已回复：{reply}", excerpt(said.text, 100)))?;
     }
     Ok(reply)

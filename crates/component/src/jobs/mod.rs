@@ -80,8 +80,10 @@ impl Job {
 
     /// The receipts of all that it has changed.
     fn receipts(&self) -> Result<Vec<String>> {
-        let sql = "SELECT receipt FROM pa24.call WHERE session = $1 AND writes AND receipt IS NOT NULL ORDER BY id";
-        ledger::query(sql, &[&self.session])
+        let sql =
+            "SELECT receipt FROM pa24.call WHERE (session = $1 OR turn IN (SELECT id FROM pa24.turn WHERE job = $2))
+                   AND writes AND receipt IS NOT NULL ORDER BY id";
+        ledger::query(sql, &[&self.session, &self.id])
     }
 }
 

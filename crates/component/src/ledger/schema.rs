@@ -20,7 +20,9 @@ const MIGRATIONS: &[&str] = &[
         include_str!("migrations/0003_calendar.sql"),
         include_str!("migrations/0003_memos.sql"),
         include_str!("migrations/0003_digests.sql"),
-        include_str!("migrations/0003_chat.sql")
+        include_str!("migrations/0003_chat.sql"),
+        include_str!("migrations/0003_memory.sql"),
+        include_str!("migrations/0003_status.sql")
     ),
 ];
 pub const VERSION: usize = MIGRATIONS.len();

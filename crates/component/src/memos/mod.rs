@@ -104,12 +104,12 @@ impl Memo {
     }
 }
 
+pub fn index_again(ids: Vec<i64>) -> Result<()> {
+    Memo::select("m.id = ANY($1)", &[&ids])?.iter().try_for_each(Memo::index)
+}
+
 /// Its lane.
 pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
-    let index_again = |ids: Vec<i64>| Memo::select("m.id = ANY($1)", &[&ids])?.iter().try_for_each(Memo::index);
-    if search::refresh(Shelf::Memo, index_again)? {
-        return Ok(Some(AT_ONCE));
-    }
     if documents::folder(cx).is_some() {
         let newest = format!("awaits_folder ORDER BY m.id DESC LIMIT {MOST_CAUGHT_UP} FOR UPDATE OF m");
         let mut waiting = Memo::select(&newest, &[])?;

@@ -180,7 +180,8 @@ impl Chat<'_> {
             turns::cancel(old)?;
         }
         super::wake();
-        let (session, preset) = (format!("pa24-project-{:016x}", host::random()), &self.cx.settings().project_preset);
+        let (session, preset) =
+            (format!("{}{:016x}", super::SESSION_PREFIX, host::random()), &self.cx.settings().project_preset);
         ledger::execute(
             "INSERT INTO pa24.project (session, chat, direct, path, preset, lang, state)
              VALUES ($1, $2, $3, $4, $5, $6, 'binding')",

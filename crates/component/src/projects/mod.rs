@@ -164,3 +164,9 @@ impl Guest for crate::api::Assistant {
         crate::api::run(|cx| turns::ended(cx, &end))
     }
 }
+
+const SESSION_PREFIX: &str = "pa24-project-";
+
+pub fn is_session(id: &str) -> bool {
+    id.starts_with(SESSION_PREFIX)
+}

@@ -6,12 +6,14 @@
 mod segments;
 mod sketches;
 
+use jiff::Timestamp;
 pub use pa24_search::{Entry, Hit};
 use pa24_search::{Question, Segment};
 
-use crate::context::Context;
+use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::words;
+use crate::{memory, memos};
 use segments::Stored;
 
 /// So much text is turned into postings at a time, which bounds the memory that `add` needs.
@@ -21,10 +23,14 @@ const BATCH_BYTES: usize = 1 << 20;
 const REFRESH_RECORDS: usize = 200;
 const REFRESH_TERMS: usize = 300_000;
 
+/// Up to so many records are removed one by one.
+const FEW: usize = 10;
+
 words! {
     /// A kind of record. Each has an index of its own.
     pub enum Shelf {
         Memo = "memo",
+        Memory = "memory",
     }
 }
 
@@ -70,12 +76,33 @@ pub fn remove(shelf: Shelf, entry: &Entry) -> Result<()> {
     sketches::remove(shelf, vec![entry.id])
 }
 
-/// Indexes again some records whose terms an earlier release made, and says whether there were any. The shelf's lane
-/// calls it after each start until there are none. `add_again` reads the records with these ids, and calls `add`.
-pub fn refresh(shelf: Shelf, add_again: impl FnOnce(Vec<i64>) -> Result<()>) -> Result<bool> {
+/// The same for many, which is quicker a segment at a time.
+pub fn remove_all(shelf: Shelf, entries: &[Entry]) -> Result<()> {
+    if entries.len() <= FEW {
+        return entries.iter().try_for_each(|entry| remove(shelf, entry));
+    }
+    segments::lock()?;
+    let mut ids: Vec<i64> = entries.iter().map(|entry| entry.id).collect();
+    ids.sort_unstable();
+    for stored in segments::list(shelf)? {
+        if stored.segment.held().any(|(id, _)| ids.binary_search(&id).is_ok()) {
+            stored.strike(&ids, None)?;
+        }
+    }
+    sketches::remove(shelf, ids)
+}
+
+/// The lane that, after a start, indexes again the records whose terms an earlier release made.
+pub fn work() -> Result<Option<Timestamp>> {
+    Ok((refresh(Shelf::Memo, memos::index_again)? || refresh(Shelf::Memory, memory::index_again)?).then_some(AT_ONCE))
+}
+
+/// Does a batch, and says whether there was one. `add_again` reads the records with these ids, and calls `add`.
+fn refresh(shelf: Shelf, add_again: impl FnOnce(Vec<i64>) -> Result<()>) -> Result<bool> {
     let Some(stored) = segments::lock_outdated(shelf)? else { return Ok(false) };
     let count = within(stored.segment.held().map(|(_, terms)| terms as usize).take(REFRESH_RECORDS), REFRESH_TERMS);
-    let ids: Vec<i64> = stored.segment.held().map(|(id, _)| id).take(count).collect();
+    let mut ids: Vec<i64> = stored.segment.held().map(|(id, _)| id).take(count).collect();
+    ids.sort_unstable();
     stored.strike(&ids, None)?;
     sketches::remove(shelf, ids.clone())?;
     add_again(ids).map(|()| true)

@@ -117,7 +117,7 @@ pub fn lock_outdated(shelf: Shelf) -> Result<Option<Stored>> {
 }
 
 impl Stored {
-    /// Removes records from the pages of `terms`, or from all. False, with nothing changed, if that would leave a trace.
+    /// Removes records, whose ids are sorted, from the pages of `terms`, or from all. False, with nothing changed, if that would leave a trace.
     pub fn strike(&self, ids: &[i64], terms: Option<&[Term]>) -> Result<bool> {
         let mut numbers = match terms {
             Some(terms) => column(terms, |term| i64::from(term.place()) >> self.shift),
@@ -128,7 +128,7 @@ impl Stored {
         let keys = column(&numbers, |number| (self.id << 16) + number);
         let sql = "SELECT coalesce(string_agg(terms, '' ORDER BY key), '') FROM pa24.search_page WHERE key = ANY ($1)";
         let before = Segment { records: self.segment.records.clone(), terms: ledger::one::<Bytes>(sql, &[&keys])?.0 };
-        let Some(after) = before.strike(|id| ids.contains(&id)) else { return Ok(false) };
+        let Some(after) = before.strike(|id| ids.binary_search(&id).is_ok()) else { return Ok(false) };
         if after.held().next().is_none() {
             return take(self.shelf, self.id).map(|_| true);
         }

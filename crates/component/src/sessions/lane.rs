@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{ONLY_IMAGES, Turn, ending};
+use super::{ONLY_IMAGES, Turn, ending, retired};
 use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::jobs;
@@ -35,6 +35,9 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
 fn start(cx: &Context, id: i64) -> Result<()> {
     let queued = || Ok::<_, crate::error::Error>(Turn::select("id = $1 AND state = 'queued'", &[&id])?.pop());
     let Some(turn) = queued()? else { return Ok(()) };
+    if retired::move_on(&turn)? {
+        return Ok(());
+    }
     let mut sees_images = Ok(true);
     if turn.setbacks > 0 || !turn.images.is_empty() {
         ledger::commit()?;

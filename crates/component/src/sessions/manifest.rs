@@ -2,7 +2,7 @@
 
 use crate::prompts;
 use crate::roles::{FEISHU_SESSION, LOCAL_SESSION, Role};
-use crate::settings::{Effective, Mode};
+use crate::settings::{Effective, Injection, Mode};
 use crate::tools;
 use crate::wit::agents::{self, Manifest, Model, Session};
 use crate::wit::host::{self, Folder};
@@ -22,6 +22,7 @@ pub fn manifest(effective: &Effective) -> Manifest {
         rules: prompts::rules(effective),
         extra_local_tools: effective.settings.extra_local_tools.iter().map(|tool| tool.word().into()).collect(),
         workspace: host::path(Folder::Workspace),
+        context_everywhere: effective.settings.memory && effective.settings.memory_injection == Injection::All,
         fixed_sessions: [local].into_iter().chain(feishu).collect(),
     }
 }

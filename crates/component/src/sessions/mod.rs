@@ -8,6 +8,7 @@ mod coordinator;
 mod ending;
 mod lane;
 mod manifest;
+mod retired;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -15,6 +16,7 @@ pub use coordinator::{coordinator, may_repeat_outside};
 pub use ending::{review, turn_ended};
 pub use lane::work;
 pub use manifest::manifest;
+pub use retired::retire;
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::{Result, refuse};
@@ -47,7 +49,7 @@ pub struct Request<'a> {
 record! {
     pub struct Turn {
         pub id: i64,
-        session: String,
+        pub session: String,
         title: String,
         pub job: Option<JobId>,
         text: String,

@@ -36,6 +36,10 @@ pub struct Settings {
     pub allowed_chat_ids: Vec<String>,
     pub allowed_project_roots: Vec<String>,
     pub project_preset: String,
+    pub memory: bool,
+    pub memory_injection: Injection,
+    pub memory_records: Between<1, 100>,
+    pub memory_record_length: Between<20, 2_000>,
 }
 
 impl Default for Settings {
@@ -62,6 +66,10 @@ impl Default for Settings {
             allowed_chat_ids: Vec::new(),
             allowed_project_roots: Vec::new(),
             project_preset: "standard".into(),
+            memory: true,
+            memory_injection: Injection::Assistant,
+            memory_records: Between(30),
+            memory_record_length: Between(200),
         }
     }
 }
@@ -101,6 +109,15 @@ words! {
     pub enum Mode {
         Demo = "demo",
         Feishu = "feishu",
+    }
+}
+
+words! {
+    /// Which sessions are given memory unasked.
+    pub enum Injection {
+        Off = "off",
+        Assistant = "assistant",
+        All = "all",
     }
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use actions::ACTIONS;
 pub use edit::write;
-pub use keys::{Mode, Settings};
+pub use keys::{Injection, Mode, Settings};
 
 use crate::context::{AT_ONCE, Context, wake};
 use crate::error::{Error, Result};

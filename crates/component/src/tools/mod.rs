@@ -31,6 +31,7 @@ const CAPABILITIES: &[&[Declared]] = &[
     crate::notices::ACTIONS,
     crate::proposals::ACTIONS,
     help::ACTIONS,
+    crate::memory::ACTIONS,
     crate::jobs::ACTIONS,
     crate::health::ACTIONS,
     crate::settings::ACTIONS,
@@ -42,6 +43,7 @@ words! {
         Delegate = "pa24_delegate",
         Jobs = "pa24_jobs",
         Work = "pa24_work",
+        Memory = "pa24_memory",
         Maintenance = "pa24_maintenance",
         Workspace = "pa24_workspace",
         Connection = "pa24_connection",
@@ -146,8 +148,10 @@ pub struct Reply {
 
 /// What 撤销 does after a change.
 pub enum Undo {
+    /// For `pa24_work` the same as `Final`, and otherwise as `Apart`.
+    Unsaid,
     /// It says that the change cannot be undone.
-    Nothing,
+    Final,
     /// It makes this call to the same tool.
     Call(Value),
     /// The change keeps its own record, or is not what 撤销 would mean.
@@ -156,7 +160,7 @@ pub enum Undo {
 
 impl Reply {
     pub fn data(output: Value) -> Reply {
-        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None, undo: Undo::Nothing }
+        Reply { output, receipt: None, ends_turn: false, confirm: None, preview: None, undo: Undo::Unsaid }
     }
 
     pub fn receipt(receipt: String, output: Value) -> Reply {
@@ -171,6 +175,10 @@ impl Reply {
 
     pub fn undone_by(self, arguments: Value) -> Reply {
         Reply { undo: Undo::Call(arguments), ..self }
+    }
+
+    pub fn beyond_undo(self) -> Reply {
+        Reply { undo: Undo::Final, ..self }
     }
 
     pub fn apart_from_undo(self) -> Reply {
@@ -236,7 +244,7 @@ fn actions_of(role: Role, tool: Tool) -> impl Iterator<Item = &'static Declared>
 
 /// A worker with no action of its own is not offered.
 pub fn has_work(worker: Worker) -> bool {
-    declared().any(|action| action.roles.contains(&Role::Worker(worker)))
+    declared().any(|action| action.tool == Tool::Work && action.roles.contains(&Role::Worker(worker)))
 }
 
 /// One page of a list, under `name`. It stops short of the 50,000 bytes at which dsh cuts a result.

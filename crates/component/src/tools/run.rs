@@ -106,7 +106,8 @@ fn run_or_propose(call: &Call, Arguments { action, fields, last }: Arguments, js
 fn keep_for_undo(action: &Declared, reply: &Reply, at: Timestamp) -> Result<()> {
     let change = match &reply.undo {
         Undo::Call(arguments) => Change::Call { tool: action.tool.word().into(), arguments: arguments.to_string() },
-        Undo::Nothing if action.tool == Tool::Work && matches!(action.kind, Kind::Changes | Kind::Creates) => {
+        Undo::Final => Change::Final,
+        Undo::Unsaid if action.tool == Tool::Work && matches!(action.kind, Kind::Changes | Kind::Creates) => {
             Change::Final
         }
         _ => return Ok(()),

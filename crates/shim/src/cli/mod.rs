@@ -79,6 +79,14 @@ enum Command {
     /// Import or export events as iCalendar
     #[command(subcommand)]
     Calendar(transfer::Direction),
+    /// Import or export memory as JSON Lines or a Markdown list
+    Memory {
+        #[command(subcommand)]
+        direction: transfer::Direction,
+        /// Export a Markdown list, with only the texts and topics
+        #[arg(long, global = true)]
+        markdown: bool,
+    },
     /// Show when a phrase or a rule occurs; needs no server
     When(When),
     #[command(hide = true)]
@@ -166,6 +174,9 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
         Command::Call { tool, arguments, role } => call::call(&Home::find()?, &tool, &arguments, role).await,
         Command::Say { text } => report(&call::say(&Home::find()?, &text).await?, "reply", json),
         Command::Calendar(direction) => transfer::run(&Home::find()?, "calendar", direction, json).await,
+        Command::Memory { direction, markdown } => {
+            transfer::run(&Home::find()?, if markdown { "memory-markdown" } else { "memory" }, direction, json).await
+        }
         Command::When(when) => {
             let (shim, arguments) = (without_server(component)?, serde_json::to_string(&when)?);
             let output = export!(shim.call_when(&arguments)).await.map_err(Failure::into_error)?;

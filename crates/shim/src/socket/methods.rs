@@ -11,7 +11,7 @@ use crate::engine::{Shim, export};
 use crate::imports::account::{self, Credentials, StoredApp, variables};
 use crate::imports::agents::Dsh;
 use crate::imports::projects;
-use crate::wit::api::{Caller, Failure, TurnEnd};
+use crate::wit::api::{Caller, Failure, Opening, TurnEnd};
 use crate::{VERSION, serve};
 
 #[derive(Deserialize)]
@@ -28,7 +28,7 @@ enum Method {
     SetupLook {},
     KeepVariables {},
     HandOver {},
-    TurnContext { session: String },
+    TurnContext(Opening),
     TurnEnded(TurnEnd),
     Stats {},
     Clock { to: Timestamp, jump: Option<bool> },
@@ -78,7 +78,7 @@ pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: 
         Method::SetupLook {} => json!(export!(pa24_assistant_setup, shim.call_look()).await?),
         Method::KeepVariables {} => json!(variables::keep(shim).await?),
         Method::HandOver {} => json!(serve::hand_over(&shim.home)?),
-        Method::TurnContext { session } => json!(export!(shim.call_turn_context(&session)).await?),
+        Method::TurnContext(opening) => json!(export!(shim.call_turn_context(&opening)).await?),
         Method::TurnEnded(end) => json!(export!(shim.call_turn_ended(&end)).await?),
         Method::Stats {} => {
             json!({ "pid": std::process::id(), "queries": shim.database.queries(), "service": serve::is_service() })
