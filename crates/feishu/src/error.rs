@@ -113,7 +113,9 @@ impl Rejection {
             (_, Some(99991672)) => {
                 later("Grant the app that scope in the developer console, and publish a new version")
             }
-            (_, Some(99991679)) => later("The owner's consent lacks that scope: grant it to the app, then run `pa24 setup feishu --redo consent`"),
+            (_, Some(99991679)) => later(
+                "The owner's consent lacks that scope: grant it to the app, then run `pa24 setup feishu --redo consent`",
+            ),
             (_, Some(230006)) => later("Add the Bot feature in the developer console, and publish a new version"),
             // The gateway's codes concern the app or its token, never the message.
             (_, Some(99991000..=99991999)) => Error::later(self),

@@ -184,7 +184,8 @@ impl Stored {
 pub fn coming(cx: &Context, id: OccurrenceId) -> Result<Option<Occurrence>> {
     let Some(stored) = store::get(id.event)?.filter(|stored| !stored.event.cancelled) else { return Ok(None) };
     let Some(day) = id.day else { return Ok(stored.next(cx, cx.now, |start| start.start(&cx.zone))) };
-    let named = stored.originals_on(cx, day).into_iter().filter(|it| id.time.is_none() || stored.wall(*it).1 == id.time);
+    let named =
+        stored.originals_on(cx, day).into_iter().filter(|it| id.time.is_none() || stored.wall(*it).1 == id.time);
     let mut standing = named.filter_map(|original| Some(stored.occurrence(cx, original, stored.at(original)?)));
     Ok(standing.find(|it| it.start.start(&cx.zone) >= cx.now))
 }

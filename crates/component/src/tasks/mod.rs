@@ -16,7 +16,9 @@ use jiff::Timestamp;
 
 pub use actions::ACTIONS;
 pub use changes::{NewTask, create};
-pub use lists::{completed_between, due_before, due_between, follow_ups_before, involving, matching, overdue, placeable, related};
+pub use lists::{
+    completed_between, due_before, due_between, follow_ups_before, involving, matching, overdue, placeable, related,
+};
 pub use projects::project_lines;
 pub use receipts::line;
 pub use row::{State, Task, get};
