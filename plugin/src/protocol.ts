@@ -123,6 +123,14 @@ export interface Page {
 
 export type Searched = { Found: { answer: string; pages: Page[] } } | { NotSetUp: string } | { Failed: string }
 
+export interface Activity {
+  id: string
+  title: string | null
+  folder: string
+  moved_at: number
+  running: boolean
+}
+
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
@@ -131,6 +139,7 @@ export interface Agents {
   stop(session: string): Promise<void>
   tell(session: string, key: string, text: string): Promise<void>
   search(request: Search): Promise<Searched>
+  recentSessions(since: number): Promise<Activity[]>
   probe(session: string): Promise<void>
   seesImages(session: string): Promise<boolean>
 }

@@ -8,6 +8,9 @@ import { APP_ID, APP_SECRET } from './simulator.ts'
 /** The owner's own settings, keys, proxies and desktop. */
 const NOT_INHERITED = /^(PA24_|DSH_|DEEPSEEK_|DBUS_|XDG_RUNTIME_DIR$|(WAYLAND_)?DISPLAY$|NODE_TEST_|OTEL_)/
 
+/** A daily brief would add a notice to every test that passes 09:00. */
+const QUIET = { version: 1, dailyBrief: false }
+
 /** `env` overrides the environment; an undefined value removes a variable. */
 export function makeHome(simulatorUrl, env = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'pa24-')))
@@ -40,7 +43,7 @@ export function makeHome(simulatorUrl, env = {}) {
     },
     /** Writes AGENTS.md. Text as `settings` goes into the block as it is. */
     configure(settings, rules = 'Keep answers short.') {
-      const block = typeof settings === 'string' ? settings : JSON.stringify({ version: 1, ...settings }, null, 2)
+      const block = typeof settings === 'string' ? settings : JSON.stringify({ ...QUIET, ...settings }, null, 2)
       writeFileSync(join(workspace, 'AGENTS.md'), `${rules}\n\n\`\`\`json\n${block}\n\`\`\`\n`)
     },
     remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }),

@@ -9,7 +9,7 @@ use crate::wit::host;
 use crate::wit::schedule::Lane;
 use crate::{
     calendar, chat, connection, digests, inbox, ledger, memory, memos, outbox, projects, quota, reminders, search,
-    sessions, settings, tasks, tools, when,
+    sessions, settings, status, tasks, tools, when,
 };
 
 pub struct Assistant;
@@ -38,6 +38,7 @@ impl Guest for Assistant {
             reminders::follow_workdays(cx)?;
             connection::open(cx)?;
             projects::open(cx)?;
+            status::brief::open(cx)?;
             for lane in
                 [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Documents, Lane::Digests, Lane::Advice, Lane::Index]
             {
@@ -84,11 +85,12 @@ impl Guest for Assistant {
             Lane::Digests => digests::work(cx),
             Lane::Index => search::work(),
             Lane::Advice => digests::advise(cx),
+            Lane::Brief => status::brief::work(cx),
             Lane::Feishu => outbox::feishu::work(cx),
             Lane::Webhook => outbox::webhook::work(cx),
             Lane::Desktop => outbox::desktop::work(cx),
         };
-        let is_local = matches!(lane, Lane::Timer | Lane::Digests | Lane::Agents | Lane::Webhook | Lane::Desktop);
+        let is_local = matches!(lane, Lane::Timer | Lane::Brief | Lane::Digests | Lane::Agents | Lane::Webhook | Lane::Desktop);
         let next = run(|cx| if is_local { work(cx) } else { quota::counted(cx, work(cx)) });
         Ok(next?.map(context::deadline))
     }

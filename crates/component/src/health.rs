@@ -58,6 +58,7 @@ impl Action for Health {
             check_notices,
             check_reminders,
             crate::digests::health,
+            crate::status::brief::health,
             check_outbox,
         ]
         .iter()
@@ -133,8 +134,9 @@ fn check_feishu(cx: &Context, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn check_notices(_: &Context, report: &mut Report) -> Result<()> {
-    let (unread, webhook, no_desktop) = (notices::unread()?, local::has_webhook(), local::no_desktop());
+fn check_notices(cx: &Context, report: &mut Report) -> Result<()> {
+    let (unread, webhook, no_desktop) = (notices::unread()?, local::has_webhook(), notices::no_desktop(cx));
+    report.problems.extend(notices::silenced(cx)?);
     let on = |on| if on { "on" } else { "off" };
     let line = format!(
         "{unread} unread; webhook {}; desktop {}",

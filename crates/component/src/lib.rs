@@ -41,6 +41,7 @@ mod notices;
 mod people;
 mod projects;
 mod reminders;
+mod status;
 mod tasks;
 mod when;
 

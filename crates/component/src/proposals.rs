@@ -128,9 +128,14 @@ fn effect_of(kind: Kind, reply: &Reply) -> (Value, String) {
     (json!([output, words.lines().next()]), words)
 }
 
-fn list(cx: &Context) -> Result<Reply> {
+/// With their previews, newest first.
+pub fn waiting(cx: &Context) -> Result<Vec<(ProposalId, String)>> {
     let sql = "SELECT id, preview FROM pa24.proposal WHERE state = 'waiting' AND created_at > $1 ORDER BY id DESC";
-    let waiting: Vec<(ProposalId, String)> = ledger::query(sql, &[&(cx.now - GOOD_FOR)])?;
+    ledger::query(sql, &[&(cx.now - GOOD_FOR)])
+}
+
+fn list(cx: &Context) -> Result<Reply> {
+    let waiting = waiting(cx)?;
     let shown = waiting.iter().map(|(id, preview)| json!({ "id": id, "preview": preview }));
     Ok(Reply::data(tools::page("proposals", shown, None, waiting.len() as i64)))
 }

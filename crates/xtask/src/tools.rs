@@ -82,13 +82,13 @@ pub fn postgres_bin() -> Result<PathBuf> {
     )
 }
 
-/// The folder of a bubblewrap, for the tests of a project's sandbox, where the machine has none. Only Linux can have one.
-pub fn bubblewrap_bin() -> Result<Option<PathBuf>> {
-    if !cfg!(target_os = "linux") || command("bwrap").arg("--version").read().is_ok() {
+/// The folder of a program that only the tests on Linux need, where the machine has none.
+pub fn linux_bin(program: &str, package: &str) -> Result<Option<PathBuf>> {
+    if !cfg!(target_os = "linux") || command(program).arg("--version").read().is_ok() {
         return Ok(None);
     }
-    let prefix = conda("bubblewrap", &["bubblewrap"])?;
-    Ok(Some(prefix.context("install bubblewrap, or micromamba so that it can be fetched")?.join("bin")))
+    let prefix = conda(package, &[package])?;
+    Ok(Some(prefix.with_context(|| format!("install {package}, or micromamba so that it can be fetched"))?.join("bin")))
 }
 
 /// The cached environment with these conda-forge packages, or none if making it needs a micromamba that is absent.

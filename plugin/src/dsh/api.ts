@@ -45,6 +45,17 @@ export interface Session {
   requestHeader(): { config: Route } | undefined
 }
 
+/** A row of the page's list. `updatedAt` is when the session was made or last typed into. */
+export interface SessionSummary {
+  sessionId: string
+  updatedAt: number
+  running: boolean
+  blank: boolean
+  origin?: 'subagent'
+  cwd?: string
+  projections?: { values: { title?: string | null } }
+}
+
 export interface Agent {
   id: string
   ctx: Context
@@ -193,7 +204,17 @@ interface OptionalServices {
   permissionPresets: { set(session: Session, name: 'workspace-write'): void }
   shell: { resolve(request: ShellRequest): unknown; run(resolved: unknown): Promise<ShellResult> }
   sessionTitle: { rename(session: Session, title: string): unknown }
-  sessionController: { rename(request: { sessionId: string; title: string }): Promise<unknown> }
+  sessionController: {
+    rename(request: { sessionId: string; title: string }): Promise<unknown>
+    list(request: object, signal: AbortSignal): Promise<{ items: SessionSummary[] }>
+  }
+  apiProxy: {
+    sessions: {
+      list(request: { rpcId: string; payload: object }): Promise<{
+        result: { ok: true; value: { items: SessionSummary[] } } | { ok: false; error: { message: string } }
+      }>
+    }
+  }
   web: {
     search(
       request: { query: string; maxResults: number },

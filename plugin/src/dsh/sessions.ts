@@ -1,6 +1,7 @@
 // Serves the server's requests with sessions that the host creates.
 
 import {
+  type Activity,
   type Agents,
   type Completion,
   type Outcome,
@@ -13,6 +14,7 @@ import {
 } from '../protocol.ts'
 import type { Link } from '../server/link.ts'
 import { background } from '../trouble.ts'
+import { recentSessions } from './activity.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
 import { ask } from './ask.ts'
 import { cancel, keepPreset, list, load } from './hosting.ts'
@@ -92,6 +94,10 @@ export class Sessions implements Agents {
 
   search(request: Search): Promise<Searched> {
     return search(this.#ctx, request)
+  }
+
+  recentSessions(since: number): Promise<Activity[]> {
+    return recentSessions(this.#ctx, since)
   }
 
   seesImages(id: string): Promise<boolean> {

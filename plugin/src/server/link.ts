@@ -65,6 +65,7 @@ export class Link {
       stop: attached(({ session }: { session: string }) => agents.stop(session)),
       tell: attached(({ session, key, text }: Tell) => agents.tell(session, key, text)),
       search: attached((request: Search) => agents.search(request)),
+      recent_sessions: attached(({ since }: { since: number }) => agents.recentSessions(since)),
       probe: attached(({ session }: { session: string }) => agents.probe(session)),
       sees_images: attached(({ session }: { session: string }) => agents.seesImages(session)),
       project_open: attached((workplace: Workplace) => projects.open(workplace)),

@@ -3,6 +3,7 @@
 
 pub mod command;
 mod day;
+mod status;
 pub mod words;
 
 use jiff::{SignedDuration, Timestamp};
@@ -54,6 +55,9 @@ fn understand(cx: &Context, said: &Said) -> Result<Option<String>> {
         return Ok(None);
     }
     let line = Line::new(text);
+    if status::is_asked(line.whole()) {
+        return tools::run_typed(cx, said, Tool::Maintenance, json!({ "action": "status" })).map(Some);
+    }
     match command::read(line.whole(), &cx.reading(said.at, &cx.zone)) {
         Some(Command::List) => said.work(cx, json!({ "action": "reminder_list", "limit": LIST_LENGTH })),
         Some(Command::Why(target)) => reminders::chat::why(cx, said, target),

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use actions::ACTIONS;
 pub use advice::advise;
-pub use receipts::health;
+pub use receipts::{active, health};
 pub use send::work;
 
 use crate::context::{self, AT_ONCE, Context};

@@ -72,6 +72,12 @@ fn next(cx: &Context, plan: &Plan, planned: &[Edition]) -> Result<Option<Timesta
     }
 }
 
+/// The plans that are on, each with its name and when it next comes due.
+pub fn active(cx: &Context, lang: Lang) -> Result<Vec<(super::PlanId, String, Option<Timestamp>)>> {
+    let (plans, planned) = (Plan::select("state = 'active' ORDER BY id", &[])?, Edition::planned()?);
+    plans.iter().map(|plan| Ok((plan.id, plan.kind.name(lang), next(cx, plan, &planned)?))).collect()
+}
+
 fn outlook(cx: &Context, plan: &Plan, next: Option<Timestamp>, lang: Lang) -> String {
     match (plan.state, next) {
         (State::Paused, _) => say!(lang, "暂停中，恢复之前都会跳过", "Paused, and skipped until it is resumed"),

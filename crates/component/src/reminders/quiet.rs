@@ -31,6 +31,7 @@ impl Quiet {
     pub fn store(&self, cx: &Context) -> Result<()> {
         context::wake(Lane::Timer, AT_ONCE);
         context::wake(Lane::Digests, AT_ONCE);
+        context::wake(Lane::Brief, AT_ONCE);
         ledger::execute(
             "WITH hurried AS (UPDATE pa24.occurrence SET ring_at = $2 WHERE state IN ('held', 'missed') AND ring_at > $2)
              INSERT INTO pa24.quiet (value) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET value = $1",

@@ -170,7 +170,12 @@ pub fn delivery_warning(cx: &Context, lang: Lang) -> Option<String> {
             "注意：飞书现在用不了，修好之前只有本地通知。{cause}",
             "Note: Feishu cannot be used, so there are only local notices until that is fixed. {cause}"
         )),
-        (None, _) if !notices::can_alert() => Some(say!(
+        (None, _) if !notices::can_alert(cx) && !cx.settings().notices => Some(say!(
+            lang,
+            "注意：通知已关闭，提醒只会进入未读列表。请把 AGENTS.md 里的 notices 设为 true，或接通飞书。",
+            "Note: notices are off, so nothing can alert you beyond the unread list. Set `notices` to true in AGENTS.md, or connect Feishu."
+        )),
+        (None, _) if !notices::can_alert(cx) => Some(say!(
             lang,
             "注意：现在没有能通知你的渠道，它只会进入未读列表。请接通飞书，或设置 PA24_WEBHOOK_URL。",
             "Note: nothing can alert you, so it will only join the unread list. Connect Feishu, or set PA24_WEBHOOK_URL."

@@ -74,7 +74,8 @@ impl Action for Reload {
         if cx.settings().pg_dsn_env != call.cx.settings().pg_dsn_env {
             receipt += &say!(call.lang(""), "pgDsnEnv 重启后生效。", " pgDsnEnv takes effect after a restart.");
         }
-        let output = json!({ "receipt": receipt, "problems": reading.problems() });
+        let problems: Vec<String> = reading.problems().into_iter().chain(crate::notices::silenced(&cx)?).collect();
+        let output = json!({ "receipt": receipt, "problems": problems });
         Ok(Reply { confirm: question.filter(|_| reading.waiting.is_some()), ..Reply::data(output) })
     }
 }

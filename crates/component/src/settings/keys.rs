@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,11 @@ pub struct Settings {
     pub memory_injection: Injection,
     pub memory_records: Between<1, 100>,
     pub memory_record_length: Between<20, 2_000>,
+    pub notices: bool,
+    pub notice_sound: bool,
+    pub status: bool,
+    pub daily_brief: bool,
+    pub daily_brief_at: TimeOfDay,
 }
 
 impl Default for Settings {
@@ -70,6 +76,11 @@ impl Default for Settings {
             memory_injection: Injection::Assistant,
             memory_records: Between(30),
             memory_record_length: Between(200),
+            notices: true,
+            notice_sound: true,
+            status: true,
+            daily_brief: true,
+            daily_brief_at: TimeOfDay(Time::constant(9, 0, 0, 0)),
         }
     }
 }
@@ -200,6 +211,11 @@ checked! {
             Err(format!("`{}` is not an open id; use the one that starts with ou_", excerpt(id, 60)))
         }
         _ => Ok(id.map(Into::into)),
+    };
+    TimeOfDay(Time) = |text| {
+        let text = text.unwrap_or_default();
+        let time = Time::strptime("%H:%M", text).or_else(|_| Time::strptime("%H:%M:%S", text));
+        time.map_err(|_| format!("`{}` is not a time of day; use one such as 09:00", excerpt(text, 40)))
     };
     // The value is not repeated: it may be the secret itself, pasted here by mistake.
     Variable(String) = |name| match name {

@@ -34,6 +34,7 @@ const CAPABILITIES: &[&[Declared]] = &[
     crate::memory::ACTIONS,
     crate::jobs::ACTIONS,
     crate::health::ACTIONS,
+    crate::status::ACTIONS,
     crate::settings::ACTIONS,
     crate::connection::ACTIONS,
 ];
@@ -70,7 +71,7 @@ pub trait Action: DeserializeOwned + JsonSchema {
         Ok(())
     }
 
-    /// Unless it only reads, it must not commit: it may be a trial, which is rolled back.
+    /// Unless it only reads or shows, it must not commit: it may be a trial, which is rolled back.
     fn run(self, call: &Call) -> Result<Reply>;
 }
 
@@ -85,6 +86,8 @@ pub enum Kind {
     Creates,
     /// It writes only the job's own draft, which outside material does not turn into a proposal.
     Drafts,
+    /// It shows the owner something at once. It is never a trial, so it may commit.
+    Shows,
     /// It gives work to a worker, who is then held to what the caller has read.
     PassesOn,
 }

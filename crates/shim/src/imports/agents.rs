@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::engine::{Call, Shim, export};
 use crate::socket::Peer;
-use crate::wit::agents::{Completion, Host, Manifest, Question, Searched, Session, Unanswered};
+use crate::wit::agents::{Activity, Completion, Host, Manifest, Question, Searched, Session, Unanswered};
 use crate::wit::api::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -120,6 +120,10 @@ impl Host for Call {
         let parameters = json!({ "query": query, "most": most, "limit_ms": limit_ms });
         let answer = self.ask_within(Duration::from_millis(limit_ms.into()), "search", parameters).await?;
         Ok(answer.unwrap_or_else(Searched::Failed))
+    }
+
+    async fn recent_sessions(&mut self, since: i64, limit_ms: u32) -> wasmtime::Result<Result<Vec<Activity>, String>> {
+        self.ask_within(Duration::from_millis(limit_ms.into()), "recent_sessions", json!({ "since": since })).await
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use notify_rust::Notification;
 use reqwest::{Client, Url, redirect};
 
 use super::causes;
@@ -57,16 +58,52 @@ impl Host for Call {
         (cfg!(target_os = "linux") && !has_bus).then(|| "this is not a desktop session (no D-Bus)".into())
     }
 
-    async fn show(&mut self, title: String, mut text: String) -> wasmtime::Result<Result<(), String>> {
+    async fn show(
+        &mut self,
+        application: String,
+        title: String,
+        text: String,
+        sound: bool,
+    ) -> wasmtime::Result<Result<bool, String>> {
         self.before_network()?;
-        if cfg!(target_os = "linux") {
-            // Notification servers read the body as markup.
-            text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        }
-        let show = move || notify_rust::Notification::new().summary(&title).body(&text).show().map(drop);
+        let show = move || {
+            let mut notification = Notification::new();
+            notification.appname(&application).summary(&title).body(&text);
+            suit_platform(&mut notification, sound);
+            // On macOS the library sends it as the handle is dropped, and discards the outcome.
+            notification.show().map(|_| !cfg!(target_os = "macos"))
+        };
         Ok(match tokio::time::timeout(PATIENCE, tokio::task::spawn_blocking(show)).await {
             Ok(shown) => shown?.map_err(causes),
             Err(_) => Err("the desktop did not answer".into()),
         })
+    }
+}
+
+/// Most notification servers read the body as markup. One that says it does not would show the escapes.
+#[cfg(all(unix, not(target_os = "macos")))]
+fn suit_platform(notification: &mut Notification, sound: bool) {
+    use notify_rust::Hint;
+    notification.hint(if sound { Hint::SoundName("message-new-instant".into()) } else { Hint::SuppressSound(true) });
+    if notify_rust::get_capabilities().ok().is_none_or(|all| all.iter().any(|one| one == "body-markup")) {
+        notification.body = notification.body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    }
+}
+
+/// Only an installed application may notify. Unless it is given one, the library looks for one through AppleScript.
+#[cfg(target_os = "macos")]
+fn suit_platform(notification: &mut Notification, sound: bool) {
+    // Only the first call counts, and the others are refused.
+    let _ = notify_rust::set_application("com.apple.Terminal");
+    if sound {
+        notification.sound_name("NSUserNotificationDefaultSoundName");
+    }
+}
+
+/// A toast is silent unless it names a sound.
+#[cfg(windows)]
+fn suit_platform(notification: &mut Notification, sound: bool) {
+    if sound {
+        notification.sound_name("Default");
     }
 }

@@ -1,5 +1,7 @@
 //! Local notices: the unread list in the ledger, the webhook and the desktop.
 
+mod send;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,13 +12,12 @@ use crate::error::Result;
 use crate::ledger::{self, Id};
 use crate::outbox::{self, desktop::Notification, webhook::Post};
 use crate::roles::Role;
-use crate::text::{excerpt, say};
+use crate::text::say;
 use crate::tools::{Action, Call, Declared, Kind, Reply, Tool, declare};
 use crate::wit::notices;
 
-pub const ACTIONS: &[Declared] = &[declare::<List>(), declare::<MarkRead>()];
+pub const ACTIONS: &[Declared] = &[declare::<List>(), declare::<MarkRead>(), declare::<send::SendNow>()];
 const PAGE: i64 = 20;
-const LINES_ON_DESKTOP: usize = 5;
 
 pub type NoticeId = Id<'L'>;
 
@@ -39,32 +40,50 @@ pub fn raise(cx: &Context, text: &str) -> Result<()> {
 
 /// Each has its own row and webhook request; the desktop shows them together.
 pub fn raise_all(cx: &Context, notices: &[Notice]) -> Result<Vec<Raised>> {
+    let stored = store(cx, notices, false)?;
+    let texts: Vec<&str> = notices.iter().map(|notice| notice.text.as_str()).collect();
+    let desktop = match no_desktop(cx) {
+        None => outbox::enqueue(cx, [Notification::of(None, &texts)])?.pop(),
+        Some(_) => None,
+    };
+    Ok(stored.into_iter().map(|raised| Raised { desktop, ..raised }).collect())
+}
+
+/// All but the desktop.
+fn store(cx: &Context, notices: &[Notice], by_call: bool) -> Result<Vec<Raised>> {
     let (texts, times): (Vec<_>, Vec<_>) = notices.iter().map(|notice| (notice.text.clone(), notice.due_at)).unzip();
     let ids: Vec<NoticeId> = ledger::query(
-        "INSERT INTO pa24.notice (text, due_at)
-         SELECT text, due_at FROM unnest($1, $2) WITH ORDINALITY AS n (text, due_at, place) ORDER BY place RETURNING id",
-        &[&texts, &times],
+        "INSERT INTO pa24.notice (text, due_at, by_call)
+         SELECT text, due_at, $3 FROM unnest($1, $2) WITH ORDINALITY AS n (text, due_at, place) ORDER BY place RETURNING id",
+        &[&texts, &times, &by_call],
     )?;
     let posts = notices.iter().map(|notice| Post { text: notice.text.clone(), due_at: cx.stamp(notice.due_at) });
     let mut webhooks = if notices::has_webhook() { outbox::enqueue(cx, posts)? } else { Vec::new() }.into_iter();
-    let desktop = match notices::no_desktop() {
-        None => outbox::enqueue(cx, [notification(&texts)])?.pop(),
-        Some(_) => None,
-    };
-    Ok(ids.into_iter().map(|notice| Raised { notice, webhook: webhooks.next(), desktop }).collect())
+    Ok(ids.into_iter().map(|notice| Raised { notice, webhook: webhooks.next(), desktop: None }).collect())
 }
 
-fn notification(texts: &[String]) -> Notification {
-    let mut lines: Vec<String> = texts.iter().take(LINES_ON_DESKTOP).map(|text| excerpt(text, 200)).collect();
-    if texts.len() > lines.len() {
-        lines.push(format!("… +{}", texts.len() - lines.len()));
-    }
-    Notification { text: lines.join("\n") }
+/// Why no desktop notification will be tried.
+pub fn no_desktop(cx: &Context) -> Option<String> {
+    if cx.settings().notices { notices::no_desktop() } else { Some("`notices` is false in AGENTS.md".into()) }
 }
 
 /// Whether a notice does more than join the unread list.
-pub fn can_alert() -> bool {
-    notices::has_webhook() || notices::no_desktop().is_none()
+pub fn can_alert(cx: &Context) -> bool {
+    notices::has_webhook() || no_desktop(cx).is_none()
+}
+
+/// Says so if switching notices off has left reminders that were already set with no way to alert the owner.
+pub fn silenced(cx: &Context) -> Result<Option<String>> {
+    if cx.settings().notices || can_alert(cx) || cx.settings().feishu_owner().is_some() {
+        return Ok(None);
+    }
+    let (open, _) = crate::reminders::outlook()?;
+    Ok((open > 0).then(|| {
+        format!(
+            "Notices are off, so nothing can alert the owner, and open reminders ({open}) will only join the unread \
+             list. Set `notices` to true in AGENTS.md, connect Feishu, or set PA24_WEBHOOK_URL."
+        )
+    }))
 }
 
 pub fn mark_read(cx: &Context, ids: Vec<NoticeId>) -> Result<()> {
