@@ -82,18 +82,21 @@ test('the daily brief comes once a day, when there is news', async (t) => {
     assert.deepEqual(await last(), { day: '2027-03-03', outcome: 'nothing_to_say' })
   })
 
-  await t.test('nothing is asked of the ledger before 09:00, and a kill or a clock set back repeats nothing', async () => {
-    await w.goTo('2027-03-03T13:00')
-    const before = await w.pa24.stats()
-    await w.goTo('2027-03-04T08:59:59')
-    assert.deepEqual(await w.pa24.stats(), before)
-    await w.goTo('2027-03-04T09:00')
-    assert.match((await briefs())[0].text, /\n今天的提醒（2）：取快递 · 15:00 · R-2；喝水 · 11:00 · R-1\n/)
-    await w.kill()
-    await w.start('2027-03-04T08:00')
-    await w.goTo('2027-03-04T16:00')
-    assert.deepEqual(await days(), ['03-04T09:00'])
-  })
+  await t.test(
+    'nothing is asked of the ledger before 09:00, and a kill or a clock set back repeats nothing',
+    async () => {
+      await w.goTo('2027-03-03T13:00')
+      const before = await w.pa24.stats()
+      await w.goTo('2027-03-04T08:59:59')
+      assert.deepEqual(await w.pa24.stats(), before)
+      await w.goTo('2027-03-04T09:00')
+      assert.match((await briefs())[0].text, /\n今天的提醒（2）：取快递 · 15:00 · R-2；喝水 · 11:00 · R-1\n/)
+      await w.kill()
+      await w.start('2027-03-04T08:00')
+      await w.goTo('2027-03-04T16:00')
+      assert.deepEqual(await days(), ['03-04T09:00'])
+    },
+  )
 
   await t.test('after a downtime it comes late, or records why not, and replaces the last one', async () => {
     await w.work('task_create', { title: '交报告', due: '2027-03-01' })
@@ -205,13 +208,17 @@ test('on the real dsh', async (t) => {
   const session = await dsh.open()
 
   await t.test('with no desktop, a session is told so and its notice stays unread', async () => {
-    const [{ text }] = await callFrom(w, session, tool('pa24_work', { action: 'notice_send', text: '好了', title: '构建' }))
+    const [{ text }] = await callFrom(
+      w,
+      session,
+      tool('pa24_work', { action: 'notice_send', text: '好了', title: '构建' }),
+    )
     if (process.platform === 'linux') assert.match(JSON.parse(text).receipt, /没有在桌面弹出.*no D-Bus.*未读/)
     assert.equal((await w.pa24.call('pa24_work', { action: 'notice_list' })).notices[0].text, '构建\n好了')
     await eventually('the webhook', async () => (await webhook.received('好了')).length === 1)
   })
 
-  await t.test('status names the sessions that moved, not ours or their content, and wakes none', async () => {
+  await t.test('status names the sessions that moved, not ours or their content, across a restart', async () => {
     const other = await dsh.open({ preset: 'standard', cwd: home.folder })
     await dsh.api('session.rename', { sessionId: other, title: '修登录页' })
     await model.script({ contains: '机密内容', reply: { text: 'Done.' } })

@@ -13,7 +13,8 @@ const NAME = 'org.freedesktop.Notifications'
 export async function startDesktop(t) {
   const folder = mkdtempSync(join(tmpdir(), 'pa24-bus-'))
   const [config, address] = [join(folder, 'bus.conf'), `unix:path=${folder}/bus`]
-  const policy = '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
+  const policy =
+    '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
   writeFileSync(config, `<busconfig><type>session</type><listen>${address}</listen>${policy}</busconfig>`)
   const program = join(process.env.PA24_TEST_DBUS_BIN ?? '', 'dbus-daemon')
   const daemon = launch(program, ['--nofork', '--print-address', `--config-file=${config}`])

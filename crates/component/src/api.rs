@@ -90,7 +90,8 @@ impl Guest for Assistant {
             Lane::Webhook => outbox::webhook::work(cx),
             Lane::Desktop => outbox::desktop::work(cx),
         };
-        let is_local = matches!(lane, Lane::Timer | Lane::Brief | Lane::Digests | Lane::Agents | Lane::Webhook | Lane::Desktop);
+        let is_local =
+            matches!(lane, Lane::Timer | Lane::Brief | Lane::Digests | Lane::Agents | Lane::Webhook | Lane::Desktop);
         let next = run(|cx| if is_local { work(cx) } else { quota::counted(cx, work(cx)) });
         Ok(next?.map(context::deadline))
     }

@@ -69,21 +69,30 @@ impl Action for SendNow {
         };
         let (desktop, receipt) = match &shown {
             Ok(true) if is_whole => ("shown", say!(lang, "{id} 已在桌面弹出。", "{id} was shown on the desktop.")),
-            Ok(true) => ("shown", say!(
-                lang,
-                "{id} 已在桌面弹出开头，全文留在未读列表。",
-                "The start of {id} was shown on the desktop. All of it is in the unread list."
-            )),
-            Ok(false) => ("unconfirmed", say!(
-                lang,
-                "{id} 已交给桌面，但系统不告知是否弹出，所以它留在未读列表。",
-                "{id} was handed to the desktop, which does not say whether it appeared, so it stays unread."
-            )),
-            Err(cause) => ("not_shown", say!(
-                lang,
-                "{id} 没有在桌面弹出（{cause}），它留在未读列表。",
-                "{id} was not shown on the desktop ({cause}). It stays unread."
-            )),
+            Ok(true) => (
+                "shown",
+                say!(
+                    lang,
+                    "{id} 已在桌面弹出开头，全文留在未读列表。",
+                    "The start of {id} was shown on the desktop. All of it is in the unread list."
+                ),
+            ),
+            Ok(false) => (
+                "unconfirmed",
+                say!(
+                    lang,
+                    "{id} 已交给桌面，但系统不告知是否弹出，所以它留在未读列表。",
+                    "{id} was handed to the desktop, which does not say whether it appeared, so it stays unread."
+                ),
+            ),
+            Err(cause) => (
+                "not_shown",
+                say!(
+                    lang,
+                    "{id} 没有在桌面弹出（{cause}），它留在未读列表。",
+                    "{id} was not shown on the desktop ({cause}). It stays unread."
+                ),
+            ),
         };
         let is_read = is_whole && shown == Ok(true);
         mark_read(cx, is_read.then_some(id).into_iter().collect())?;

@@ -69,9 +69,9 @@ fn answer(call: &Call) -> Result<Reply> {
     } else {
         lines.extend(reminders::delivery_warning(cx, lang).filter(|_| sections.iter().any(sources::is_schedule)));
     }
-    lines.extend(stale_tasks.map(|cause| {
-        say!(lang, "待办可能不是最新的：{cause}", "Tasks may be out of date: {cause}")
-    }));
+    lines.extend(
+        stale_tasks.map(|cause| say!(lang, "待办可能不是最新的：{cause}", "Tasks may be out of date: {cause}")),
+    );
     let text = say!(lang, "现状 · {}\n{}", "Status · {}\n{}", cx.show(cx.now, lang), lines.join("\n"));
     let mut output = json!({ "text": text });
     for section in &sections {
@@ -83,7 +83,8 @@ fn answer(call: &Call) -> Result<Reply> {
 /// For when there is no message to follow: the language in which the owner last set a reminder or a task.
 fn usual_lang(cx: &Context) -> Result<Lang> {
     let latest = |table| format!("(SELECT lang, created_at FROM pa24.{table} ORDER BY id DESC LIMIT 1)");
-    let sql = format!("SELECT lang FROM ({} UNION ALL {}) l ORDER BY created_at DESC", latest("reminder"), latest("task"));
+    let sql =
+        format!("SELECT lang FROM ({} UNION ALL {}) l ORDER BY created_at DESC", latest("reminder"), latest("task"));
     Ok(cx.settings().language.fixed().or(ledger::find(&sql, &[])?).unwrap_or(Lang::Zh))
 }
 
@@ -108,9 +109,7 @@ impl Section {
     }
 
     fn data(&self, cx: &Context) -> Value {
-        let item = |Item { id, title, note, at }: &Item| {
-            json!({ "id": id, "title": excerpt(title, LONGEST_TITLE), "note": note, "at": at.map(|at| cx.stamp(at)) })
-        };
+        let item = |Item { id, title, note, at }: &Item| json!({ "id": id, "title": excerpt(title, LONGEST_TITLE), "note": note, "at": at.map(|at| cx.stamp(at)) });
         match &self.unread {
             Some(cause) => json!({ "error": cause }),
             None => json!({ "total": self.total, "items": self.named().map(item).collect::<Vec<_>>() }),

@@ -106,12 +106,15 @@ fn reminders_today(cx: &Context, lang: Lang) -> Result<Section> {
     let is_routine = |schedule: &Schedule| {
         schedule.since(midnight(cx), cx.workdays()).next().is_some_and(|again| again.at < cx.now + ROUTINE)
     };
-    let mut today: Vec<_> = rows.into_iter().map(|(id, text, at, rule, _)| (is_routine(&rule.0), at, id, text)).collect();
+    let mut today: Vec<_> =
+        rows.into_iter().map(|(id, text, at, rule, _)| (is_routine(&rule.0), at, id, text)).collect();
     today.sort_by_key(|(is_routine, at, ..)| (*is_routine, *at));
     // One that is ringing this moment speaks for itself.
     let is_news = today.iter().any(|(is_routine, at, ..)| !is_routine && *at > cx.now);
     let items = today.into_iter().map(|(_, at, id, text)| item(id, text, Some(at)));
-    Ok(Section { is_news, ..section("reminders_today", say!(lang, "今天的提醒", "Reminders today"), items, total) })
+    Ok(Section {
+        is_news, ..section("reminders_today", say!(lang, "今天的提醒", "Reminders today"), items, total)
+    })
 }
 
 fn reminders_later(cx: &Context, lang: Lang) -> Result<Section> {
@@ -154,7 +157,8 @@ fn sessions(cx: &Context, lang: Lang) -> Result<Section> {
     let items = moved.into_iter().map(|session| {
         let workspace = session.folder.rsplit(['/', '\\']).find(|name| !name.is_empty());
         let running = session.running.then(|| say!(lang, "进行中", "running"));
-        let notes: Vec<String> = workspace.map(|name| excerpt(name, LONGEST_TITLE)).into_iter().chain(running).collect();
+        let notes: Vec<String> =
+            workspace.map(|name| excerpt(name, LONGEST_TITLE)).into_iter().chain(running).collect();
         Item {
             title: session.title.unwrap_or_else(|| say!(lang, "（无标题）", "(untitled)")),
             note: (!notes.is_empty()).then(|| notes.join(" · ")),
