@@ -21,6 +21,8 @@ pub struct Place {
 pub struct Lines<'a> {
     file: &'a [u8],
     next: Place,
+    /// White space after a BEGIN was added to every line, and is no part of a folded value.
+    padding: &'a [u8],
 }
 
 pub struct Unfolded<'a> {
@@ -39,7 +41,7 @@ pub struct Property<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(file: &'a [u8], from: Place) -> Lines<'a> {
-        Lines { file, next: from }
+        Lines { file, next: from, padding: &[] }
     }
 
     /// Takes the rest of a line of the file, and the break after it.
@@ -51,7 +53,10 @@ impl<'a> Lines<'a> {
         let feeds = breaks.iter().filter(|byte| **byte == b'\n').count();
         self.next.line += if feeds > 0 { feeds } else { breaks.len() } as u32;
         self.next.offset += piece.len() + breaks.len();
-        piece
+        if piece.get(..6).is_some_and(|start| start.eq_ignore_ascii_case(b"BEGIN:")) {
+            self.padding = &piece[piece.trim_ascii_end().len()..];
+        }
+        piece.strip_suffix(self.padding).unwrap_or(piece)
     }
 }
 
@@ -66,7 +71,7 @@ impl<'a> Iterator for Lines<'a> {
             let mut too_long = first.len() > LONGEST_LINE;
             let mut bytes = Cow::Borrowed(&first[..first.len().min(LONGEST_LINE)]);
             while matches!(self.file.get(self.next.offset), Some(b' ' | b'\t')) {
-                let more = &self.piece()[1..];
+                let more = self.piece().get(1..).unwrap_or_default();
                 too_long |= bytes.len() + more.len() > LONGEST_LINE;
                 if !too_long {
                     bytes.to_mut().extend_from_slice(more);

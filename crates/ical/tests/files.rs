@@ -176,7 +176,7 @@ fn text_stays_text() {
 
 #[test]
 fn the_same_file_saved_in_other_ways() {
-    let plain = file("[DTSTART:20270305T100000Z|RRULE:FREQ=DAILY;COUNT=2|SUMMARY:评审]");
+    let plain = file("[DTSTART:20270305T100000Z|RRULE:FREQ=DAILY;COUNT=2|SUMMARY:评| 审]");
     let events = read(plain.clone()).unwrap().0;
     for other in [
         plain.replace("\r\n", "\n"),

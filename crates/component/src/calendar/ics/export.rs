@@ -15,7 +15,7 @@ use crate::transfer::{Step, Transfer};
 const PAGE_WEIGHT: i64 = 2 << 20;
 const PAGE: &str = "
     WITH next AS (
-        SELECT id, sequence, CASE WHEN touched = 0 THEN modified END AS modified,
+        SELECT id, sequence, modified, imported,
             octet_length(details::text) * (1 + x.count) + x.bytes
             + CASE WHEN repeat IS NULL THEN 0 WHEN repeat->>'rrule' IS NULL THEN 500000 ELSE 20000 END AS weight
         FROM (SELECT * FROM pa24.event WHERE NOT cancelled AND id > $1 ORDER BY id LIMIT 1000) e, LATERAL (
@@ -23,7 +23,7 @@ const PAGE: &str = "
             FROM pa24.event_exception WHERE event = e.id
         ) x
     )
-    SELECT id, sequence, modified FROM (SELECT *, sum(weight) OVER (ORDER BY id) - weight AS before FROM next) n
+    SELECT id, sequence, modified, imported FROM (SELECT *, sum(weight) OVER (ORDER BY id) - weight AS before FROM next) n
     WHERE before < $2 ORDER BY id";
 
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Export {
     }
 
     fn page(&mut self, cx: &Context) -> Result<String> {
-        let versions: Vec<(EventId, i32, Option<Timestamp>)> = ledger::query(PAGE, &[&self.last_id, &PAGE_WEIGHT])?;
+        let versions: Vec<(EventId, i32, Option<Timestamp>, Option<String>)> = ledger::query(PAGE, &[&self.last_id, &PAGE_WEIGHT])?;
         let Some((last, ..)) = versions.last() else {
             self.is_written = true;
             return Ok(pa24_ical::FOOTER.into());
@@ -75,9 +75,12 @@ impl Export {
         (self.last_id, self.done) = (last.0, self.done + versions.len());
         let events = store::select("id = ANY($1) ORDER BY id", &[&column(&versions, |it| it.0)])?;
         let mut text = String::new();
-        for (stored, (_, sequence, modified)) in events.iter().zip(versions) {
+        for (stored, (_, sequence, modified, imported)) in events.iter().zip(versions) {
             self.listed += usize::from(convert::is_listed(&stored.event));
-            pa24_ical::Event { sequence, modified, ..convert::to_file(cx, &stored.event) }.write(&mut text, cx.now);
+            let event = convert::to_file(cx, &stored.event);
+            // What was changed here since its import is newer than the file's copy.
+            let modified = modified.filter(|_| imported == Some(event.fingerprint()));
+            pa24_ical::Event { sequence, modified, ..event }.write(&mut text, cx.now);
         }
         Ok(text)
     }
