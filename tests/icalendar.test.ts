@@ -105,6 +105,14 @@ test('import and export', async (t) => {
     assert.deepEqual(await instances(), [INSTANCES[0]])
   })
 
+  await t.test('an instance stands alone until its series comes', async () => {
+    await empty()
+    await take(calendar(moved(15, 16).toSpliced(1, 0, 'SEQUENCE:3')))
+    assert.deepEqual(await instances(), [INSTANCES[3]])
+    assert.deepEqual(counts(await take(WEEK)), [1, 1, 0, 1])
+    assert.deepEqual(await instances(), INSTANCES)
+  })
+
   await t.test('a change made here outlasts the same file', async () => {
     await empty()
     await take(calendar(holiday))

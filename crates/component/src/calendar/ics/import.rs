@@ -114,7 +114,8 @@ impl Import {
     fn update(&mut self, cx: &Context, known: &Known, held: &Event, found: &Found) -> Result<Option<Write>> {
         let (held, given) = (convert::to_file(cx, held), &found.event);
         let is_earlier = given.modified.zip(known.modified).is_some_and(|(given, known)| given < known);
-        let is_older = !given.partial && (given.sequence, !is_earlier) < (known.sequence, true);
+        // An instance counts its versions apart from its series.
+        let is_older = !given.partial && !held.partial && (given.sequence, !is_earlier) < (known.sequence, true);
         let joined = given.partial.then(|| joined(&held, given, is_earlier));
         let fingerprint = joined.as_ref().unwrap_or(given).fingerprint();
         if fingerprint == held.fingerprint() {
@@ -186,8 +187,8 @@ impl Import {
         if cx.settings().feishu_owner().is_some() {
             lines.push(say!(
                 lang,
-                "导入的日程只在账本里，没有写入飞书。想在飞书里也看到，请把同一个文件导入飞书日历。",
-                "Imported events stay in the ledger, and none went to Feishu. To see them there too, import the same file into Feishu's calendar."
+                "导入的日程只在账本里，没有写入飞书。",
+                "Imported events stay in the ledger, and none went to Feishu."
             ));
         }
         lines.join("\n")
