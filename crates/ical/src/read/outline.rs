@@ -65,16 +65,17 @@ impl Outline {
     pub fn of(file: &[u8], report: &mut Report) -> Result<Outline> {
         let (mut outline, mut seen) = (Outline::default(), Seen::default());
         let mut open: Vec<(String, Place)> = Vec::new();
-        let mut last_good = Place { offset: 0, line: 1 };
-        for unfolded in Lines::new(file, last_good) {
-            let place = unfolded.place;
+        let mut within_unread = false;
+        for unfolded in Lines::new(file, Place { offset: 0, line: 1 }) {
+            let (place, is_unread) = (unfolded.place, unfolded.begins_with(&UNREAD));
+            within_unread |= is_unread;
             let property = match unfolded.parse() {
                 Ok(property) if !open.is_empty() || property.is("BEGIN") || property.is("END") => property,
-                Err(cause) if !open.is_empty() && !is_harmless(file, place, last_good) => return Err(cause),
+                Err(cause) if !open.is_empty() && (!within_unread || is_read(file, place)) => return Err(cause),
                 // Outside a calendar, a title, a mail's header or a signature.
                 _ => continue,
             };
-            last_good = place;
+            within_unread = is_unread;
             if property.is("BEGIN") {
                 let name = property.value().to_ascii_uppercase();
                 check_begin(&name, &open, place.line)?;
@@ -144,12 +145,9 @@ impl Outline {
     }
 }
 
-/// Whether a broken line is, or continues, one that is not read.
-fn is_harmless(file: &[u8], broken: Place, before: Place) -> bool {
-    let begins_with = |place, names: &[&str]| Lines::new(file, place).next().is_some_and(|it| it.begins_with(names));
-    (begins_with(broken, &UNREAD) || begins_with(before, &UNREAD))
-        && !begins_with(broken, WANTED)
-        && !begins_with(broken, &["BEGIN", "END", "X-WR-TIMEZONE"])
+fn is_read(file: &[u8], place: Place) -> bool {
+    let line = Lines::new(file, place).next();
+    line.is_some_and(|line| line.begins_with(WANTED) || line.begins_with(&["BEGIN", "END", "X-WR-TIMEZONE"]))
 }
 
 fn check_begin(name: &str, open: &[(String, Place)], line: u32) -> Result<()> {
