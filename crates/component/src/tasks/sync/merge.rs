@@ -98,13 +98,14 @@ pub fn take(cx: &Context, before: Task, theirs: &remote::Task) -> Result<Task> {
     let (seen, mut task) = (was.updated(cx, theirs), before.clone());
     let is_under_way = errands::is_under_way(&task.id.to_string())?;
     let responsible = vec![task.responsible(cx)];
+    let has_owner = theirs.members.iter().any(|member| Some(member.id.as_str()) == cx.settings().feishu_owner());
     let is_cancelled = task.state == State::Cancelled;
     let fields = [
         (Field::Title, seen.title != was.title && !seen.title.is_empty(), seen.title == task.title),
         (Field::Notes, seen.notes != was.notes, seen.notes == task.notes),
         (Field::Due, seen.due != was.due, seen.due == task.due),
         (Field::State, seen.is_done != was.is_done, !is_cancelled && seen.is_done == (task.state == State::Done)),
-        (Field::Assignee, seen.assignees != was.assignees, seen.assignees == responsible),
+        (Field::Assignee, seen.assignees != was.assignees, seen.assignees == responsible && has_owner),
     ];
     for (field, is_changed_there, agrees) in fields {
         let is_taken = is_changed_there && !agrees && !(is_under_way && task.link.unsent.contains(&field));
