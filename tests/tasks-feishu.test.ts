@@ -18,7 +18,7 @@ const UNHEARD = { push: false }
 const ONE_TASK = /\/v2\/tasks\/[^/]+$/
 
 test('changes travel both ways', async (t) => {
-  const { feishu, work, add, there, row, pass, settle, settings, write, ledger } = await startWithTasks(t)
+  const { feishu, work, add, there, row, pass, settle, settings, write, ledger, confirm } = await startWithTasks(t)
   const heard = (acting) => acting.then(settle)
 
   await t.test("a task is the owner's, in the list, without a reminder of Feishu's", async () => {
@@ -26,7 +26,13 @@ test('changes travel both ways', async (t) => {
     const [task] = await there('交报告')
     assert.deepEqual(
       [task.due, task.description, roles(task), task.tasklists.map((list) => list.tasklist_guid), task.reminders ?? []],
-      [{ timestamp: ms('2027-03-01T15:00'), is_all_day: false }, '附数据', [`assignee ${OWNER}`], [settings.tasklistId], []],
+      [
+        { timestamp: ms('2027-03-01T15:00'), is_all_day: false },
+        '附数据',
+        [`assignee ${OWNER}`],
+        [settings.tasklistId],
+        [],
+      ],
     )
     await work('task_update', { id, due: '2027-03-05' })
     assert.deepEqual((await there('交报告'))[0].due, { timestamp: String(Date.UTC(2027, 2, 5)), is_all_day: true })
@@ -112,6 +118,13 @@ test('changes travel both ways', async (t) => {
     assert.deepEqual((await there('自带提醒')).map(isDone), [true])
   })
 
+  await t.test('完成 on its ring completes a task there too', async () => {
+    await add('吃药', { due: '5分钟后' })
+    await pass(5)
+    await write('完成')
+    assert.deepEqual((await there('吃药')).map(isDone), [true])
+  })
+
   await t.test('a mention reaches the coordinator with its id', async () => {
     const [one, other] = [await feishu.people.add('王五'), await feishu.people.add('王五')]
     await write(feishu.people.mention('让@王五 写，@王五 审', other, one))
@@ -119,6 +132,13 @@ test('changes travel both ways', async (t) => {
     const [, first, second] = text.match(/让@王五\(U-(\d+)\) 写，@王五\(U-(\d+)\) 审/)
     const openId = async (id) => (await ledger('SELECT open_id FROM pa24.person WHERE id = $1', [id]))[0].open_id
     assert.deepEqual([await openId(first), await openId(second)], [other.open_id, one.open_id])
+    await confirm(await work('task_create', { title: '审稿', assignee: `@王五(U-${second})` }))
+    assert.equal(roles((await there('审稿'))[0])[0], `assignee ${one.open_id}`)
+
+    await pass(1)
+    await write(feishu.people.mention('让@王五 排版', other))
+    await confirm(await work('task_create', { title: '排版', assignee: '@王五' }))
+    assert.equal(roles((await there('排版'))[0])[0], `assignee ${other.open_id}`)
   })
 
   await t.test('a refusal is told, and an idle month makes no call', async () => {
@@ -134,7 +154,9 @@ test('changes travel both ways', async (t) => {
 })
 
 test('without events, changes are noticed on read', async (t) => {
-  const { feishu, work, add, row, pass, settings } = await startWithTasks(t, { settings: { timeZone: 'America/Los_Angeles' } })
+  const { feishu, work, add, row, pass, settings, simulator } = await startWithTasks(t, {
+    settings: { timeZone: 'America/Los_Angeles' },
+  })
   await feishu.faults({ echo_changes: false, page_size: 2, empty_pages: true })
   const made = []
   for (const title of ['一', '二', '三', '四', '五']) made.push(await add(title, { due: '2027-03-05' }))
@@ -165,6 +187,17 @@ test('without events, changes are noticed on read', async (t) => {
     const found = await work('task_query')
     assert.match(found.feishu_unread, /500/)
     assert.equal(found.total, 5)
+  })
+
+  await t.test('so is a lapsed login, and the list is still read', async () => {
+    await feishu.heal()
+    await simulator.control('POST', 'feishu/account/faults', { refresh: [20064] })
+    await pass(3 * 60)
+    await work('task_query')
+    await feishu.tasks.complete(made[2].guid, UNHEARD)
+    const found = await work('task_query')
+    assert.match(found.feishu_unread, /授权已失效/)
+    assert.deepEqual(titles(found), ['五', '四', '自建', '清单里'])
   })
 })
 
@@ -259,7 +292,7 @@ test('whatever reaches another person is confirmed first', async (t) => {
 test('a lost answer leaves exactly one object', async (t) => {
   const { feishu, work, confirm, add, there, row, pass, ledger } = await startWithTasks(t)
   const li = await feishu.people.add('李四')
-  await feishu.faults({ echo_changes: false })
+  await feishu.faults({ echo_changes: false, renewal_forgets_task_tokens: true })
   const assigned = [`assignee ${li.open_id}`, `follower ${OWNER}`]
   const assign = async (id) => confirm(await work('task_update', { id, assignee: '李四' }))
   // The route that fails, the write, what is looked at, and what that must be for each task of the title.
@@ -293,7 +326,10 @@ test('a lost answer leaves exactly one object', async (t) => {
 
   await t.test('reopen', async () => {
     for (const minutes of [1, 30]) {
-      for (const [close, method, path] of [['task_complete', 'PATCH', ONE_TASK], ['task_cancel', 'POST', /\/v2\/tasks$/]]) {
+      for (const [close, method, path] of [
+        ['task_complete', 'PATCH', ONE_TASK],
+        ['task_cancel', 'POST', /\/v2\/tasks$/],
+      ]) {
         const title = `${close} ${minutes}`
         const { id } = await add(title)
         await work(close, { id })
@@ -318,7 +354,11 @@ test('a lost answer leaves exactly one object', async (t) => {
 })
 
 test('with neither a login nor a task list', async (t) => {
-  const { feishu, work, add, there, pass, refusal, ledger } = await startWithTasks(t, { login: false, settings: { tasklistId: null } })
+  const { feishu, work, add, there, pass, refusal } = await startWithTasks(t, {
+    login: false,
+    settings: { tasklistId: null },
+  })
+  await feishu.faults({ no_events_for_created_tasks: true })
   const { guid } = await add('照常')
   await feishu.tasks.complete(guid, UNHEARD)
   assert.deepEqual(await work('task_query'), { tasks: [], total: 0 })
@@ -328,14 +368,13 @@ test('with neither a login nor a task list', async (t) => {
   await feishu.fail('POST', /\/v2\/tasks$/, 'lose_answer', { times: 1 })
   const { id } = await add('存疑')
   await pass(30, { jump: true })
-  console.log(await ledger('select state,error,attempts,body from pa24.outbox'))
   assert.match((await feishu.sent('存疑'))[0].text, /无法确认.*请到飞书里核对/)
   await work('task_update', { id, notes: '再改' })
   assert.equal((await there('存疑')).length, 1)
 })
 
 test('open tasks from demo mode go to Feishu, and reach nobody else', async (t) => {
-  const server = await startServer(t)
+  const server = await startServer(t, { settings: { ownerOpenId: OWNER } })
   const { feishu, work } = server
   await feishu.people.add('张三')
   await work('task_create', { title: '写方案', assignee: '张三' })

@@ -54,6 +54,7 @@ test('tasks are made, changed, closed and listed', async (t) => {
   await t.test('moving to a day keeps the time of day, and "off" clears', async () => {
     assert.equal((await work('task_update', { id: 'T-2', due: '周五' })).due, local('2027-03-05T15:00'))
     assert.equal((await work('task_update', { id: 'T-3', due: '明天' })).due, '2027-03-02')
+    assert.equal((await work('task_update', { id: 'T-5', due: '下周' })).due, '2027-03-14')
     assert.equal((await work('task_update', { id: 'T-5', due: 'off' })).due, undefined)
   })
 

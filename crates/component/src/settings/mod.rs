@@ -73,7 +73,7 @@ fn put_into_effect(cx: &Context) -> Result<()> {
     ledger::commit()?;
     feishu::connect(cx.settings().login().as_ref());
     agents::publish(&sessions::manifest(&cx.effective));
-    [Lane::Feishu, Lane::Agents, Lane::Projects, Lane::Setup, Lane::Documents, Lane::Digests]
+    [Lane::Feishu, Lane::Agents, Lane::Projects, Lane::Setup, Lane::Tasks, Lane::Documents, Lane::Digests]
         .into_iter()
         .for_each(|lane| wake(lane, AT_ONCE));
     Ok(())

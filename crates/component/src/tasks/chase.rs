@@ -38,6 +38,7 @@ pub fn chase(
     let (cx, (task, lang)) = (call.cx, requests::open(call, id)?);
     let named =
         to_find(&task, person).map(|words| people::resolve_as_of(cx, words, call.asked_at, lang)).transpose()?;
+    let is_named = person.is_some();
     let person = named.or(debtor(&task).cloned()).ok_or_else(|| {
         Error::Refused(say!(
             lang,
@@ -69,7 +70,8 @@ pub fn chase(
         Some(words) => Some(Moment::read(cx, call.asked_at, words, task.follow_up, lang)?),
         None => task.follow_up.filter(|moment| moment.day(cx) > cx.day_of(cx.now) && ring_time(cx, *moment) > cx.now),
     };
-    let task = changes::save(cx, &task, Task { waiting_for: Some(person), follow_up, ..task.clone() })?;
+    let waiting_for = task.waiting_for.clone().filter(|_| is_named).or(Some(person));
+    let task = changes::save(cx, &task, Task { waiting_for, follow_up, ..task.clone() })?;
     let text = format!("{}\n{}", text.trim(), signature(people::owner_name(cx)?, cx.language(&text)));
     Message { to: Some(Recipient { open_id, name: shown.clone() }), ..Message::new(None, &text, lang) }.enqueue(cx)?;
 

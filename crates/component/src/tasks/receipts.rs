@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::row::{State, Task};
+use super::sync::Field;
 use crate::context::Context;
 use crate::error::Result;
 use crate::people::{self, Person};
@@ -10,6 +11,8 @@ use crate::reminders::following::{self, Subject};
 use crate::text::{Lang, excerpt, say};
 
 const LONGEST_LISTED: usize = 80;
+/// A title may be another person's words, of which a model is handed no more than this.
+const LONGEST_TITLE: usize = 200;
 
 /// One line, which ends with the id.
 pub fn line(cx: &Context, task: &Task, lang: Lang) -> String {
@@ -45,7 +48,7 @@ fn shared_facts(cx: &Context, task: &Task, lang: Lang) -> impl Iterator<Item = S
 
 /// The receipt for a task as it now stands. `is_sent` says that Feishu has something to follow.
 pub fn stated(cx: &Context, verb: &str, task: &Task, is_sent: bool, lang: Lang) -> Result<String> {
-    let (id, title) = (task.id, &task.title);
+    let (id, title) = (task.id, excerpt(&task.title, LONGEST_TITLE));
     let mut lines = vec![say!(lang, "{verb} {id}：{title}", "{verb} {id}: {title}")];
     lines.push(facts(cx, task, lang).collect::<Vec<_>>().join(" · "));
     lines.extend(task.repeat.iter().flat_map(|repeat| repeat.notes(lang)));
@@ -69,7 +72,7 @@ pub fn stated(cx: &Context, verb: &str, task: &Task, is_sent: bool, lang: Lang) 
 
 /// The receipt for a task that was completed or cancelled.
 pub fn closed(cx: &Context, task: &Task, next: Option<&Task>, lang: Lang) -> Result<String> {
-    let (id, title) = (task.id, &task.title);
+    let (id, title) = (task.id, excerpt(&task.title, LONGEST_TITLE));
     let mut lines = vec![match task.state {
         State::Done => say!(lang, "已完成待办 {id}：{title}", "Completed task {id}: {title}"),
         _ => say!(lang, "已取消待办 {id}：{title}", "Cancelled task {id}: {title}"),
@@ -118,8 +121,10 @@ pub fn preview(cx: &Context, what: &str, before: &Task, task: &Task, lang: Lang)
     let is_taken_back = before.assignee.is_some() && task.assignee.is_none();
     // Notes that stay as they are may be another person's words, which a model is not handed in passing.
     let has_new_notes = !task.notes.is_empty() && !task.link.has_their_notes && task.is_open();
+    let is_title_sent = task.link.unsent.contains(&Field::Title);
+    let title = excerpt(&task.title, if is_title_sent { usize::MAX } else { LONGEST_TITLE });
     let lines = [
-        Some(say!(lang, "{what}：{}", "{what}: {}", task.title)),
+        Some(say!(lang, "{what}：{title}", "{what}: {title}")),
         Some(shared_facts(cx, task, lang).collect::<Vec<_>>().join(" · ")).filter(|facts| !facts.is_empty()),
         is_taken_back.then(|| say!(lang, "负责人改回你自己。", "It goes back to you.")),
         has_new_notes.then(|| say!(lang, "备注：{}", "Notes: {}", task.notes)),
@@ -132,7 +137,7 @@ pub fn preview(cx: &Context, what: &str, before: &Task, task: &Task, lang: Lang)
 pub fn data(cx: &Context, task: &Task) -> Value {
     let mut data = json!({
         "id": task.id,
-        "title": excerpt(&task.title, 200),
+        "title": excerpt(&task.title, LONGEST_TITLE),
         "state": task.state,
         "due": task.due.map(|due| due.stamp(cx)),
         "repeat": task.repeat.as_ref().map(|repeat| repeat.describe(task.lang)),

@@ -1,5 +1,6 @@
 //! From a call's arguments to a change, and to its receipt, its preview and what undoes it.
 
+use pa24_time::Direction;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -67,7 +68,7 @@ impl Wishes {
             other => other,
         };
         if let Some(words) = due {
-            task.due = moment(words, task.due)?;
+            task.due = moment(words, task.due).or_else(|refusal| last_day(call, words).map(Some).ok_or(refusal))?;
             // It may have been moved in Feishu, unnoticed, from just this time.
             task.link.unsent.insert(Field::Due);
         }
@@ -115,6 +116,14 @@ impl Wishes {
         }
         Ok(task)
     }
+}
+
+/// What is due 下周 is due by its end.
+fn last_day(call: &Call, words: &str) -> Option<Moment> {
+    let cx = call.cx;
+    let span = pa24_time::read_span(words, &cx.reading(call.asked_at, &cx.zone), Direction::Forward).ok()?;
+    let last = cx.day_of(span.end).yesterday().ok()?;
+    (cx.day_of(span.start) < last && span.end > call.asked_at).then_some(Moment::Day(last))
 }
 
 pub fn missing(call: &Call, id: TaskId) -> Error {

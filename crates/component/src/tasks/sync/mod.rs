@@ -131,7 +131,8 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
     if cx.settings().feishu_owner().is_none() {
         return Ok(None);
     }
-    if carry_over(cx)? {
+    // Set-up binds the owner before it makes the list.
+    if task_list(cx).is_some() && carry_over(cx)? {
         return Ok(Some(AT_ONCE));
     }
     let next = [errands::work::<Push>(cx)?, watch::before_rings(cx)?, watch::read_news(cx)?];
