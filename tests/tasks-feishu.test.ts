@@ -147,6 +147,8 @@ test('changes travel both ways', async (t) => {
     assert.match((await feishu.sent('被拒'))[0].text, /没有成功.*1470400/)
     await work('task_update', { id, notes: '再试' })
     assert.equal((await there('被拒')).length, 1)
+    // Events come in order, so the echoes of our own writes have been read once this one has.
+    await heard(feishu.tasks.rename((await row(id)).guid, '最后'))
     const before = await calls(feishu, /task/)
     await pass(30 * 24 * 60)
     assert.equal(await calls(feishu, /task/), before)
