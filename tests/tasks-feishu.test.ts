@@ -365,7 +365,7 @@ test('with neither a login nor a task list', async (t) => {
   await feishu.tasks.complete(guid, UNHEARD)
   assert.deepEqual(await work('task_query'), { tasks: [], total: 0 })
   const cause = await refusal('pa24_work', { action: 'task_create', title: '写方案', assignee: '张三' })
-  assert.match(cause, /pa24 setup feishu.*contact:user:search.*@/)
+  assert.match(cause, /@.*contact:user:search.*--redo consent/)
 
   await feishu.fail('POST', /\/v2\/tasks$/, 'lose_answer', { times: 1 })
   const { id } = await add('存疑')

@@ -96,8 +96,8 @@ pub fn resolve_as_of(cx: &Context, words: &str, asked_at: Timestamp, lang: Lang)
         _ if cx.settings().feishu_owner().is_none() => only_named(words),
         (_, Some(cause)) => Err(Error::Refused(say!(
             lang,
-            "没能在飞书通讯录里查找「{}」（{cause}）。按姓名找人需要你的授权里有 contact:user:search。请在消息里直接 @ 这个人。",
-            "Feishu's contacts could not be searched for “{}” ({cause}). Finding people by name needs contact:user:search in your consent. Please @-mention the person instead.",
+            "没能在飞书通讯录里查找「{}」（{cause}）。请在消息里直接 @ 这个人。按姓名找人需要用户权限 contact:user:search：缺少的话，给应用加上，再运行 `pa24 setup feishu --redo consent`。",
+            "Feishu's contacts could not be searched for “{}” ({cause}). Please @-mention the person instead. Finding people by name needs the user scope contact:user:search: if the app lacks it, add it and run `pa24 setup feishu --redo consent`.",
             naming.name
         ))),
         (_, None) => Err(Error::Refused(say!(
