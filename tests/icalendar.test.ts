@@ -46,6 +46,8 @@ const INSTANCES = [
 function commands({ pa24, work, ledger }) {
   const run = (input) => pa24.run(['calendar', 'import', '-', '--json'], input)
   const show = (time) => (time.includes('T') ? `${new Date(time).toISOString().slice(0, 16)}Z` : time)
+  // A query gives an all-day event's last day, and iCalendar the day after.
+  const exclusive = (end) => (end.includes('T') ? end : new Date(Date.parse(end) + 864e5).toISOString().slice(0, 10))
   return {
     run,
     take: async (input) => JSON.parse(succeeded(await run(input))),
@@ -56,10 +58,10 @@ function commands({ pa24, work, ledger }) {
       const found = new Map()
       for (let year = first; year <= last; year++) {
         const span = { from: `${year}-01-01T00:00:00Z`, to: `${year + 1}-01-01T00:00:00Z` }
-        for (let offset = 0, total = 1; offset < total; ) {
+        for (let offset = 0; offset !== undefined; ) {
           const page = await work('calendar_query', { ...span, offset, limit: 100 })
-          for (const { id, start, end, title } of page.events) found.set(id, `${show(start)} ${show(end)} ${title}`)
-          ;[offset, total] = [offset + 100, page.total]
+          for (const { id, start, end, title } of page.events) found.set(id, `${show(start)} ${show(exclusive(end))} ${title}`)
+          offset = page.next_offset
         }
       }
       return [...found.values()].sort()
