@@ -102,6 +102,17 @@ test('in demo mode, on the ledger alone', async (t) => {
     assert.match(await refused(server, 'material_read', {}), /Give a file's `path`/)
   })
 
+  await t.test('minutes are shown in their own language, and a correction replaces them', async () => {
+    const minutes = { title: 'Budget', summary: 'We met.', decisions: ['Cut travel'] }
+    const first = await work('minutes_save', { ...minutes, actions: [{ title: 'Send plan', who: 'me' }] })
+    const actions = [{ title: 'Send plan', who: 'Ann', due: 'Friday' }]
+    const { id, receipt } = await work('minutes_save', { ...minutes, actions, replaces: first.id })
+    assert.match(first.receipt, /^Saved minutes M-\d+: Budget.*\n- Cut travel\n.*\n1\. Send plan\n.*reply “adopt”/s)
+    assert.match(receipt, /\n1\. Ann: Send plan \(Friday → Fri 5 Mar 2027\)\n.*They replace M-/s)
+    assert.deepEqual(ids(await work('memo_find', { query: 'travel' })), [id])
+    await work('memo_delete', { id })
+  })
+
   await t.test('what was saved gets its document once Feishu is connected', async () => {
     await server.stop()
     await equip(server)

@@ -161,6 +161,7 @@ test('a job from the computer reads the file that its instruction names, and no 
 test('a 30,000-character paste reaches the worker whole, and its actions are adopted by word and by button', async () => {
   const paste = `${'张三：这一段是会上的闲谈。\n'.repeat(2140)}李四：我下周五交方案。`
   await send(paste, replies(COORDINATOR, '闲谈', { text: '要怎么处理？' }))
+  assert.deepEqual(await column('SELECT from_outside FROM pa24.turn ORDER BY id DESC LIMIT 1'), [true])
   const actions = [{ title: '交方案', who: '李四', due: '下周五' }, { title: '订会议室' }, { title: '发通知' }]
   await world.model.script(
     calls(
