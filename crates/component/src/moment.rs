@@ -46,7 +46,7 @@ impl Moment {
         }
     }
 
-    fn iso(text: &str, zone: &TimeZone) -> Option<Moment> {
+    pub fn iso(text: &str, zone: &TimeZone) -> Option<Moment> {
         let pieces = Pieces::parse(text).ok().filter(|pieces| (1..9000).contains(&pieces.date().year()))?;
         match (pieces.time(), pieces.offset()) {
             (None, _) => Some(Moment::Day(pieces.date())),

@@ -8,6 +8,7 @@
 
 pub mod account;
 mod bot;
+pub mod calendar;
 mod client;
 mod contacts;
 mod documents;

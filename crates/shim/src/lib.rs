@@ -20,6 +20,7 @@ mod wit {
             "pa24:assistant/feishu-tasks": async | trappable,
             "pa24:assistant/contacts": async | trappable,
             "pa24:assistant/documents": async | trappable,
+            "pa24:assistant/feishu-calendar": async | trappable,
             "pa24:assistant/content": async | trappable,
             "pa24:assistant/project-sessions": async | trappable,
             "pa24:assistant/agents.sees-images": async | trappable,

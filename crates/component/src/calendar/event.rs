@@ -37,6 +37,8 @@ pub struct Details {
     /// It leaves the time free for other things.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub free: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tentative: bool,
     /// Without the owner.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attendees: Vec<Attendee>,
@@ -52,6 +54,20 @@ pub struct Attendee {
     pub open_id: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub email: Option<String>,
+    /// Feishu's id of a chat or a room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+}
+
+impl Attendee {
+    /// None for a mere name, which nothing reaches.
+    pub fn address(&self) -> Option<&String> {
+        self.open_id.as_ref().or(self.email.as_ref()).or(self.group.as_ref())
+    }
+
+    pub fn is(&self, other: &Attendee) -> bool {
+        self.address() == other.address() && (self.address().is_some() || self.name == other.name)
+    }
 }
 
 /// At least one of the two is there.
@@ -99,12 +115,28 @@ impl Event {
         let later = later.filter(move |next| next.at > first).map(move |next| like(start, next.at));
         (first >= from).then_some(start).into_iter().chain(later).take_while(|_| !self.partial)
     }
+
+    /// Whether the series itself gives this start.
+    pub fn gives(&self, start: Moment, workdays: &Workdays) -> bool {
+        self.starts(key(start), workdays).next() == Some(start)
+    }
+
+    /// Sets or, with None, clears what becomes of one occurrence.
+    pub fn except(&mut self, original: Moment, change: Option<Change>) {
+        self.exceptions.retain(|it| key(it.original) != key(original));
+        self.exceptions.extend(change.map(|change| Exception { original, change }));
+    }
+
+    /// The rule that Feishu gets, which is empty for a single event. None if no rule can say it.
+    pub fn rrule(&self) -> Option<&str> {
+        self.repeat.as_ref().map_or(Some(""), |repeat| repeat.rrule.as_deref())
+    }
 }
 
 impl Details {
     pub fn new(title: String, start: Moment, end: Moment, zone: TimeZone) -> Details {
-        let (location, description, attendees) = Default::default();
-        Details { title, start, end, zone, location, description, free: false, attendees, organizer: None }
+        let (location, description, free, tentative, attendees, organizer) = Default::default();
+        Details { title, start, end, zone, location, description, free, tentative, attendees, organizer }
     }
 
     pub fn is_all_day(&self) -> bool {
@@ -120,6 +152,10 @@ impl Details {
         key(self.end).duration_since(key(self.start))
     }
 
+    pub fn stretch(&self, zone: &TimeZone) -> Stretch {
+        (self.start.start(zone), self.end.start(zone))
+    }
+
     /// The same, and as long, from another start of the same kind.
     pub fn starting(&self, start: Moment) -> Details {
         Details { start, end: after(start, self.length()), ..self.clone() }
@@ -133,6 +169,15 @@ impl Repeat {
         let zone = if first.is_all_day() { &TimeZone::UTC } else { &first.zone };
         let schedule = Schedule::rule(rrule, &key(first.start).to_string(), zone)?;
         Ok(Repeat { rrule: Some(rrule.into()), schedule: Some(schedule) })
+    }
+
+    /// `schedule` is of days, at midnight in UTC, if `all_day`.
+    pub fn of(schedule: Schedule, all_day: bool, workdays: &Workdays) -> Repeat {
+        let rrule = schedule.rrule(workdays).map(|rule| match rule.split_once("UNTIL=") {
+            Some((parts, until)) if all_day => format!("{parts}UNTIL={}", &until[..8]),
+            _ => rule,
+        });
+        Repeat { rrule, schedule: Some(schedule) }
     }
 
     /// Keeps a rule that `rule` refuses. Only the first occurrence is shown, with a word that there are more.
@@ -176,6 +221,10 @@ pub fn shifted(at: Timestamp, by: SignedDuration) -> Timestamp {
 
 pub const DAY: SignedDuration = SignedDuration::from_hours(24);
 
-pub fn next_day(day: Date) -> Date {
-    day.saturating_add(DAY)
+/// From the start of a day to the start of the next.
+pub fn whole_day(day: Date, zone: &TimeZone) -> Stretch {
+    (Moment::Day(day).start(zone), after(Moment::Day(day), DAY).start(zone))
 }
+
+/// The end is not included.
+pub type Stretch = (Timestamp, Timestamp);

@@ -1,36 +1,53 @@
 //! The calendar: events and series in the ledger, free time, the day's overview and plan, and Feishu's side of them.
 
+mod actions;
+mod cancel;
+mod conflicts;
+mod create;
+mod day;
 mod event;
+mod feishu;
+mod hours;
 pub mod ics;
+mod listing;
 mod occurrence;
+mod plan;
+mod series;
+mod slots;
 mod store;
+mod target;
+mod times;
+mod update;
 mod wording;
 
 use jiff::Timestamp;
 
+pub use actions::ACTIONS;
 pub use event::{Attendee, Change, Details, Event, Exception, Repeat};
+pub use feishu::{changed_in_feishu, feishu_connected, work};
+pub use hours::WorkingHours;
 pub use occurrence::{Occurrence, OccurrenceId, between, coming};
 pub use wording::{line, line_on};
 
-use crate::context::Context;
+use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::{self, Id, Json};
 use crate::moment::Moment;
 use crate::reminders::following::{self, Subject};
-use crate::tools::Declared;
-
-pub const ACTIONS: &[Declared] = &[];
+use crate::wit::schedule::Lane;
 
 pub type EventId = Id<'E'>;
 
-/// Its lane.
-pub fn work(_: &Context) -> Result<Option<Timestamp>> {
-    Ok(None)
+/// Reads Feishu if the ledger may be behind it, and commits. Some says what is not seen, and why.
+pub fn refresh(cx: &Context) -> Result<Option<String>> {
+    feishu::refresh_in(cx, cx.language(""))
 }
 
-/// Reads Feishu if the ledger may be behind it, and commits. Some says what is not seen, and why.
-pub fn refresh(_: &Context) -> Result<Option<String>> {
-    Ok(None)
+/// What `coming` gives, with its attendees, for which it asks Feishu. It commits.
+pub fn read_in_full(cx: &Context, id: OccurrenceId) -> Result<Option<Occurrence>> {
+    let Some(found) = coming(cx, id)? else { return Ok(None) };
+    feishu::guests::learn(cx, id.event, found.original)?;
+    coming(cx, found.id)
 }
 
 /// When an event or its series next starts, at or after `from`. For a day, the hour at which to remind of it.
@@ -42,11 +59,6 @@ pub fn next_start(cx: &Context, id: EventId, from: Timestamp) -> Result<Option<T
     Ok(store::get(id)?.and_then(|stored| stored.next(cx, from, when)).map(|next| when(next.start)))
 }
 
-/// Feishu says that a calendar has changed. This only stores that, and wakes the lane.
-pub fn changed_in_feishu(_: &Context, _calendar: &str) -> Result<()> {
-    Ok(())
-}
-
 /// Has reminders and meeting prep follow events that were made, changed or cancelled.
 fn changed(cx: &Context, ids: &[EventId]) -> Result<()> {
     let followed: Vec<(EventId, String, bool)> = ledger::query(
@@ -54,6 +66,9 @@ fn changed(cx: &Context, ids: &[EventId]) -> Result<()> {
          WHERE EXISTS (SELECT FROM pa24.reminder WHERE manner ? 'follows' AND manner->'follows'->'subject' = g.subject)",
         &[&ids.to_vec(), &ledger::column(ids, |id| Json(Subject::Event(*id)))],
     )?;
+    if !followed.is_empty() {
+        context::wake(Lane::Calendar, AT_ONCE);
+    }
     for (id, title, cancelled) in followed {
         if cancelled {
             following::closed(cx, Subject::Event(id))?

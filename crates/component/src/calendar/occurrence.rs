@@ -148,12 +148,35 @@ impl Stored {
     }
 
     pub(super) fn occurrence(&self, cx: &Context, original: Moment, details: Details) -> Occurrence {
+        Occurrence { id: self.id_of(cx, original), original: self.event.is_series().then_some(original), details }
+    }
+
+    pub(super) fn id_of(&self, cx: &Context, original: Moment) -> OccurrenceId {
         if !self.event.is_series() {
-            return Occurrence { id: OccurrenceId::whole(self.id), original: None, details };
+            return OccurrenceId::whole(self.id);
         }
         let (day, time) = self.wall(original);
-        let time = time.filter(|_| self.originals_on(cx, day).len() > 1);
-        Occurrence { id: OccurrenceId { event: self.id, day: Some(day), time }, original: Some(original), details }
+        let is_plain = |rule: &str| !["HOUR", "MINUTE", "SECOND"].iter().any(|part| rule.contains(part));
+        let is_alone = self.event.exceptions.is_empty() && self.event.rrule().is_some_and(is_plain);
+        let time = time.filter(|_| !is_alone && self.originals_on(cx, day).len() > 1);
+        OccurrenceId { event: self.id, day: Some(day), time }
+    }
+
+    /// The original starts that an id with a day can mean: those of that day, or else what was moved to it.
+    pub(super) fn named(&self, cx: &Context, id: OccurrenceId) -> Vec<Moment> {
+        let is_named = |start: Moment| {
+            let (day, time) = self.wall(start);
+            let minute = |time: Time| (time.hour(), time.minute());
+            Some(day) == id.day && id.time.is_none_or(|named| time.map(minute) == Some(minute(named)))
+        };
+        let mut named = id.day.map(|day| self.originals_on(cx, day)).unwrap_or_default();
+        named.retain(|original| is_named(*original));
+        if named.is_empty() {
+            named.extend(
+                self.exceptional().filter(|(_, details)| is_named(details.start)).map(|(original, _)| original),
+            );
+        }
+        named
     }
 
     pub(super) fn wall(&self, original: Moment) -> (Date, Option<Time>) {
@@ -183,8 +206,10 @@ impl Stored {
 /// The first occurrence that `id` names and that has not begun. It reads only the ledger.
 pub fn coming(cx: &Context, id: OccurrenceId) -> Result<Option<Occurrence>> {
     let Some(stored) = store::get(id.event)?.filter(|stored| !stored.event.cancelled) else { return Ok(None) };
-    let Some(day) = id.day else { return Ok(stored.next(cx, cx.now, |start| start.start(&cx.zone))) };
-    let named = stored.originals_on(cx, day).into_iter().filter(|it| id.time.is_none() || stored.wall(*it).1 == id.time);
+    if id.day.is_none() {
+        return Ok(stored.next(cx, cx.now, |start| start.start(&cx.zone)));
+    }
+    let named = stored.named(cx, id).into_iter();
     let mut standing = named.filter_map(|original| Some(stored.occurrence(cx, original, stored.at(original)?)));
     Ok(standing.find(|it| it.start.start(&cx.zone) >= cx.now))
 }

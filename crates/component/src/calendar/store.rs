@@ -72,6 +72,16 @@ pub(super) fn select(condition: &str, params: &[&dyn Param]) -> Result<Vec<Store
     Ok(events)
 }
 
+/// Holds its lock until the commit.
+pub(super) fn lock(id: EventId) -> Result<Option<Stored>> {
+    Ok(select("id = $1 FOR NO KEY UPDATE", &[&id])?.pop())
+}
+
+/// Marks events as changed by us, so that what was read of them before is known to be older.
+pub(super) fn touch(ids: &[EventId]) -> Result<()> {
+    ledger::execute("UPDATE pa24.event SET touched = nextval('pa24.event_clock') WHERE id = ANY($1)", &[&ids.to_vec()])
+}
+
 pub(super) fn get(id: EventId) -> Result<Option<Stored>> {
     Ok(select("id = $1", &[&id])?.pop())
 }

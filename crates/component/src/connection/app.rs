@@ -23,8 +23,10 @@ const REGISTRATION: DeviceFlow = DeviceFlow {
     begin: |flow| {
         flow.permitted()?;
         let scopes = Scopes { tenant: needs::tenant_scopes(), user: needs::user_scopes() };
-        let (events, callbacks) =
-            ([needs::MESSAGE_EVENT.into(), needs::TASK_EVENT.into()], [needs::CARD_CALLBACK.into()]);
+        let (events, callbacks) = (
+            [needs::MESSAGE_EVENT.into(), needs::TASK_EVENT.into(), needs::CALENDAR_EVENT.into()],
+            [needs::CARD_CALLBACK.into()],
+        );
         Ok(account::begin_registration(&flow.login, needs::NAME, &scopes, &events, &callbacks)?)
     },
     poll: account::poll_registration,

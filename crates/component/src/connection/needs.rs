@@ -3,6 +3,7 @@
 pub const NAME: &str = "24私助";
 pub const MESSAGE_EVENT: &str = "im.message.receive_v1";
 pub const TASK_EVENT: &str = "task.task.update_user_access_v2";
+pub const CALENDAR_EVENT: &str = "calendar.calendar.event.changed_v4";
 pub const CARD_CALLBACK: &str = "card.action.trigger";
 /// Without it a login lasts two hours.
 pub const OFFLINE: &str = "offline_access";

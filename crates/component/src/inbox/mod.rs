@@ -25,7 +25,7 @@ pub fn receive(cx: &Context, event: Event) -> Result<Option<String>> {
         Event::Connected => {
             context::wake(Lane::Backfill, AT_ONCE);
             context::wake(Lane::Tasks, AT_ONCE);
-            context::wake(Lane::Calendar, AT_ONCE);
+            calendar::feishu_connected(cx)?;
             projects::feishu_connected()?;
         }
         Event::Messages(messages) => store(cx, &messages, &connection::claims(cx, &messages)?)?,

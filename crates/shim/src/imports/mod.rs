@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod agents;
+mod calendar;
 mod content;
 pub mod database;
 mod documents;

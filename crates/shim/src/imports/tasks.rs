@@ -8,7 +8,7 @@ use crate::wit::contacts::{self, Contact};
 use crate::wit::feishu_tasks::{Details, Draft, Due, Edit, Found, Host, Member, Selection, Task};
 
 impl Call {
-    async fn acting<T, F>(&mut self, as_owner: bool, call: impl FnOnce(feishu::Client) -> F) -> Outcome<T>
+    pub(super) async fn acting<T, F>(&mut self, as_owner: bool, call: impl FnOnce(feishu::Client) -> F) -> Outcome<T>
     where
         F: Future<Output = Result<T, feishu::Error>>,
     {

@@ -5,6 +5,7 @@ mod equivalent;
 pub(crate) mod pattern;
 pub(crate) mod rule;
 mod rule_expansion;
+mod series;
 pub(crate) mod zoned;
 
 use jiff::Timestamp;
