@@ -92,7 +92,8 @@ pub(super) fn events_between(from: Timestamp, to: Timestamp) -> Result<Vec<Store
     // An exception to a single event makes it a series, however far away it is.
     let singles: Vec<EventId> = events.iter().filter(|it| !it.event.is_series()).map(|it| it.id).collect();
     let exceptions: Vec<ExceptionRow> = ledger::query(
-        "SELECT event, original, change #- '{changed,description}' FROM pa24.event_exception
+        "SELECT event, original, CASE WHEN change ? 'changed' THEN change #- '{changed,description}' ELSE change END
+         FROM pa24.event_exception
          WHERE original_at BETWEEN $3 AND $2 OR event = ANY($4)
             OR starts_at IS NOT NULL AND tstzrange(starts_at, ends_at, '[]') && tstzrange($1, $2)",
         &[&from, &to, &shifted(from, -longest.unwrap_or_default()), &singles],
