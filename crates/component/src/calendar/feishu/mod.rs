@@ -69,6 +69,10 @@ fn reading<T>(cx: &Context, read: impl FnOnce() -> Calls<T>) -> Result<Result<T,
 
 /// Has Feishu follow a change to these events: now, or once it is connected.
 pub fn send(cx: &Context, ids: &[EventId]) -> Result<()> {
+    // Enqueueing wakes the lane, which would then never rest.
+    if ids.is_empty() {
+        return Ok(());
+    }
     let sql = "UPDATE pa24.event SET unsent = $2, top_up_at = NULL WHERE id = ANY($1)";
     ledger::execute(sql, &[&ids.to_vec(), &cx.settings().feishu_owner().is_none()])?;
     errands::enqueue(cx, ids.iter().map(|event| Push { event: *event }))
