@@ -60,7 +60,8 @@ function commands({ pa24, work, ledger }) {
         const span = { from: `${year}-01-01T00:00:00Z`, to: `${year + 1}-01-01T00:00:00Z` }
         for (let offset = 0; offset !== undefined; ) {
           const page = await work('calendar_query', { ...span, offset, limit: 100 })
-          for (const { id, start, end, title } of page.events) found.set(id, `${show(start)} ${show(exclusive(end))} ${title}`)
+          for (const { id, start, end, title } of page.events)
+            found.set(id, `${show(start)} ${show(exclusive(end))} ${title}`)
           offset = page.next_offset
         }
       }
@@ -81,7 +82,11 @@ test('import and export', async (t) => {
   })
 
   await t.test('the same again adds nothing, however it is saved', async () => {
-    for (const copy of [WEEK, `\ufeffMy week\n\n${WEEK.replaceAll('\r', '')}`, Buffer.from(`\ufeff${WEEK}`, 'utf16le')]) {
+    for (const copy of [
+      WEEK,
+      `\ufeffMy week\n\n${WEEK.replaceAll('\r', '')}`,
+      Buffer.from(`\ufeff${WEEK}`, 'utf16le'),
+    ]) {
       assert.deepEqual(counts(await take(copy)), [0, 0, 2, 1])
     }
   })
@@ -126,8 +131,8 @@ test('import and export', async (t) => {
 
   await t.test("the assistant's own events are exported, and no file overwrites them", async () => {
     await empty()
-    await server.work('calendar_create', { title: 'a;b\\n,c', start: '每周一10点', duration_minutes: 30 })
-    await server.work('calendar_create', { title: '打卡', start: '每个工作日8点半', duration_minutes: 5 })
+    await server.work('calendar_create', { title: 'a;b\\n,c', start: '每周一10点' })
+    await server.work('calendar_create', { title: '打卡', start: '每个工作日8点半' })
     const [before, text] = [await instances(), await give()]
     assert.ok(before.length > 200)
     assert.deepEqual(counts(await take(text)), [0, 0, 2, 0])

@@ -76,6 +76,7 @@ fn details(cx: &Context, it: &Instance, zone: &TimeZone) -> Details {
         location: it.location.clone(),
         description: it.description.clone(),
         free: !it.busy,
+        tentative: it.status == Status::Tentative,
         ..Details::new(title, moment(it.start), moment(it.end), zone.clone())
     }
 }
@@ -87,7 +88,7 @@ fn instance(it: &Details) -> Instance {
         location: it.location.clone(),
         start: when(it.start),
         end: when(it.end),
-        status: Status::Confirmed,
+        status: if it.tentative { Status::Tentative } else { Status::Confirmed },
         busy: !it.free,
     }
 }

@@ -67,7 +67,8 @@ impl Export {
     }
 
     fn page(&mut self, cx: &Context) -> Result<String> {
-        let versions: Vec<(EventId, i32, Option<Timestamp>, Option<String>)> = ledger::query(PAGE, &[&self.last_id, &PAGE_WEIGHT])?;
+        let versions: Vec<(EventId, i32, Option<Timestamp>, Option<String>)> =
+            ledger::query(PAGE, &[&self.last_id, &PAGE_WEIGHT])?;
         let Some((last, ..)) = versions.last() else {
             self.is_written = true;
             return Ok(pa24_ical::FOOTER.into());
