@@ -60,7 +60,7 @@ test('each kind lists its facts from the ledger', async (t) => {
   assert.deepEqual([morning.sources, morning.unread], [['本地日历', '本地待办', '本地提醒'], []])
 
   const prep = await build('prep')
-  assert.match(prep.text, /10:00–11:30 预算评审 @ 3楼/)
+  assert.match(prep.text, /10:00–11:30 · 预算评审 · 3楼/)
   assert.deepEqual(Object.values(lists(prep.text)), [[review], [budget], [memo]])
   assert.deepEqual(Object.values(lists((await build('prep', { event: '客户' })).text)), [[visit]])
 
@@ -199,6 +199,22 @@ test('each digest goes once or records why not, whatever restarts come between',
   assert.match(`${sent}\n${paused}\n${missed}`, /^按时发出；Webhook 已送达.*dsh 没有运行.*\n.*暂停中\n.*没有运行$/)
 })
 
+test('a clock that was wrong neither repeats a digest nor stops them', async (t) => {
+  const server = await startServer(t)
+  const { work, goTo, start, stop } = server
+  await work('digest_enable', { kind: 'morning' })
+  await goTo('2027-03-01T08:35')
+  for (const time of ['2027-03-01T08:20', '2031-01-01T23:00', '2027-03-03T08:00']) {
+    await stop()
+    await start(time)
+    await goTo(time.replace(/08:..$/, '08:40'))
+  }
+  assert.deepEqual(
+    (await posted(server, '来源')).map((text) => text.split('\n')[0]),
+    ['晨报 · 2027年3月1日 周一', '晨报 · 2027年3月3日 周三'],
+  )
+})
+
 test('plans follow workdays, the zone, quiet hours and leave', async (t) => {
   const server = await startServer(t, { at: '2027-03-04T12:00' })
   const { work, goTo, home, pa24 } = server
@@ -251,6 +267,10 @@ test('prep follows its meeting', async (t) => {
   await meeting(server, '临时会', '2027-03-01T18:05', '2027-03-01T18:30')
   await meeting(server, '补记的会', '2027-03-01T13:00', '2027-03-01T13:30')
   await work('calendar_cancel', { id: `${series}@2027-03-02` })
+  // Time set aside for a task is no meeting.
+  await work('task_create', { title: '写方案' })
+  await work('plan_preview', { day: '2027-03-02' })
+  assert.equal((await work('plan_adopt')).blocks, 1)
   await goTo('2027-03-03T18:00')
   assert.deepEqual(await history(server, every), [
     '03-01 09:45 dropped',
@@ -264,7 +284,7 @@ test('prep follows its meeting', async (t) => {
   assert.deepEqual(
     (await posted(server, '会前准备')).map((text) =>
       text
-        .match(/(\d\d:\d\d)–\S+ (\S+)/)
+        .match(/(\d\d:\d\d)–\S+ · (\S+)/)
         .slice(1)
         .join(' '),
     ),
@@ -308,7 +328,7 @@ test('in Feishu, a digest has what is there now, and says what it could not read
 
   await goTo('2027-03-01T08:30')
   const morning = await latest('晨报')
-  assert.match(morning, /1\. 10:00–11:00 评审.*2\. 交报告.*来源：飞书日历、飞书待办/s)
+  assert.match(morning, /1\. 10:00–11:00 · 评审.*2\. 交报告.*来源：飞书日历、飞书待办/s)
   assert.deepEqual(await posted(server, '晨报'), [morning])
   await write('第二条改到明天')
   const due = await ledger('SELECT due_day::text FROM pa24.task WHERE id = $1', [report.slice(2)])

@@ -24,7 +24,8 @@ use jiff::Timestamp;
 
 pub use actions::ACTIONS;
 pub use event::{Attendee, Change, Details, Event, Exception, Repeat};
-pub use feishu::{changed_in_feishu, feishu_connected, work};
+pub use feishu::guests::are_unknown as attendees_are_unknown;
+pub use feishu::{changed_in_feishu, feishu_connected, refresh_in, work};
 pub use hours::WorkingHours;
 pub use occurrence::{Occurrence, OccurrenceId, between, coming};
 pub use wording::{line, line_on};
@@ -48,6 +49,11 @@ pub fn read_in_full(cx: &Context, id: OccurrenceId) -> Result<Option<Occurrence>
     let Some(found) = coming(cx, id)? else { return Ok(None) };
     feishu::guests::learn(cx, id.event, found.original)?;
     coming(cx, found.id)
+}
+
+/// Those of these events that are blocks of an adopted day plan.
+pub fn set_aside_for_tasks(ids: Vec<EventId>) -> Result<Vec<EventId>> {
+    ledger::query("SELECT id FROM pa24.event WHERE id = ANY($1) AND task IS NOT NULL", &[&ids])
 }
 
 /// When an event or its series next starts, at or after `from`. For a day, the hour at which to remind of it.

@@ -7,16 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::edition::{Edition, PLANNED};
 use super::page::Page;
 use super::suggestions::{self, Advice};
-use super::{Kind, Plan, meetings};
-use crate::calendar::{self, Attendee};
+use super::{Plan, meetings};
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::{Result, or_refusal};
 use crate::ledger::{self, Json};
 use crate::reminders::Quiet;
-use crate::tasks;
-use crate::text::say;
+use crate::text::{Lang, say};
 use crate::wit::agents;
 use crate::wit::schedule::Lane;
+use crate::{calendar, tasks};
 
 /// What was prepared longer ago than this says nothing of the present.
 const KEEPS: SignedDuration = SignedDuration::from_mins(10);
@@ -43,39 +42,36 @@ pub struct Reads {
     pub calendar: Option<String>,
     /// Likewise.
     pub tasks: Option<String>,
-    /// Of a prep's meeting.
-    pub attendees: Option<Vec<Attendee>>,
 }
 
 impl Reads {
     /// Brings the ledger up to date with Feishu. It commits.
-    pub fn take(cx: &Context) -> Result<Reads> {
-        let read = |refresh: fn(&Context) -> Result<Option<String>>| {
-            ledger::commit()?;
-            or_refusal(refresh(cx).and_then(|cause| ledger::commit().map(|()| cause))).inspect(|_| ledger::roll_back())
-        };
-        Ok(Reads { calendar: read(calendar::refresh)?, tasks: read(tasks::refresh)?, attendees: None })
-    }
-
-    /// Adds what a prep needs of its meeting.
-    pub fn with_meeting(self, cx: &Context, kind: Kind, event: Option<&str>) -> Result<Reads> {
-        let is_wanted = kind == Kind::Prep && self.calendar.is_none();
-        Ok(Reads { attendees: if is_wanted { meetings::attendees(cx, event)? } else { None }, ..self })
+    pub fn take(cx: &Context, lang: Lang) -> Result<Reads> {
+        ledger::commit()?;
+        // A refusal is one more reason why it could not be read, and must not keep the digest back.
+        let settled = |read: Result<Option<String>>| or_refusal(read).inspect(|_| ledger::roll_back());
+        Ok(Reads { calendar: settled(calendar::refresh_in(cx, lang))?, tasks: settled(tasks::refresh(cx))? })
     }
 }
 
 /// What stands in when the lane has not finished reading by an edition's time.
 pub fn unprepared(cx: &Context, plan: &Plan) -> Prepared {
     let lang = plan.lang(cx);
-    let cause = cx.settings().feishu_owner().map(|_| say!(lang, "飞书没有及时回答", "Feishu did not answer in time"));
+    let cause = cx.settings().feishu_owner().map(|_| say!(lang, "没来得及从飞书读取", "Feishu was not read in time"));
     let advice = if plan.suggests { Advice::NoTime } else { Advice::Off };
-    Prepared { at: cx.now, reads: Reads { calendar: cause.clone(), tasks: cause, attendees: None }, advice }
+    Prepared { at: cx.now, reads: Reads { calendar: cause.clone(), tasks: cause }, advice }
 }
 
 pub fn advise(cx: &Context) -> Result<Option<Timestamp>> {
     let coming =
         format!("{PLANNED} AND send_at > $1 AND plan IN (SELECT id FROM pa24.digest_plan WHERE state = 'active')");
-    match Edition::select(&format!("{coming} AND prepare_at <= $1 ORDER BY send_at, id LIMIT 1"), &[&cx.now])?.pop() {
+    // Reading for all comes before asking for any, so that a slow model costs no digest its facts.
+    match Edition::select(
+        &format!("{coming} AND prepare_at <= $1 ORDER BY prepared IS NOT NULL, send_at, id LIMIT 1"),
+        &[&cx.now],
+    )?
+    .pop()
+    {
         Some(edition) => prepare(cx, &edition).map(|()| Some(AT_ONCE)),
         None => ledger::one(&format!("SELECT min(prepare_at) FROM pa24.digest WHERE {coming}"), &[&cx.now]),
     }
@@ -86,14 +82,13 @@ fn prepare(cx: &Context, edition: &Edition) -> Result<()> {
     if plan.held_until(cx, &Quiet::load()?, send_at).is_some() {
         return store(edition, None, Step::Last).map(drop);
     }
-    let mut prepared = match edition.prepared.clone().filter(|earlier| earlier.0.is_recent(cx)) {
-        Some(Json(earlier)) => earlier,
-        None => Prepared {
-            reads: Reads::take(cx)?.with_meeting(cx, plan.kind, edition.event.as_deref())?,
-            ..unprepared(cx, &plan)
-        },
+    let (event, lang) = (edition.event.as_deref(), plan.lang(cx));
+    let Some(Json(mut prepared)) = edition.prepared.clone().filter(|earlier| earlier.0.is_recent(cx)) else {
+        let reads = Reads::take(cx, lang)?;
+        meetings::learn_people(cx, plan.kind, event)?;
+        return store(edition, Some(&Prepared { reads, ..unprepared(cx, &plan) }), Step::AgainAt(AT_ONCE)).map(drop);
     };
-    let page = Page::gather(cx, plan.kind, edition.due_at, edition.event.as_deref(), &prepared.reads, plan.lang(cx))?;
+    let page = Page::gather(cx, plan.kind, edition.due_at, event, &prepared.reads, lang)?;
     let time_left = send_at.duration_since(context::now());
     let mut step = Step::Last;
     prepared.advice = match plan.suggests {

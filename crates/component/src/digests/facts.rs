@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::kinds::midnight;
 use super::meetings;
 use super::page::{LONGEST_LIST, MOST_EVENTS, Page, Source};
-use crate::calendar::{self, Occurrence};
+use crate::calendar::{self, Attendee, Occurrence};
 use crate::error::Result;
 use crate::tasks::{self, Task};
 use crate::text::{excerpt, say};
@@ -84,16 +84,16 @@ pub fn meeting(page: &mut Page, event: Option<&str>) -> Result<()> {
     page.list(Source::Calendar, say!(lang, "会议", "Meeting"), (lines, count), Some(none));
     let Some(meeting) = meeting else { return Ok(()) };
 
-    let attendees = page.reads.attendees.as_ref().unwrap_or(&meeting.attendees);
-    let mut everyone: Vec<_> = meeting.organizer.iter().collect();
-    everyone.extend(attendees.iter().filter(|it| {
-        meeting.organizer.as_ref().is_none_or(|host| host.open_id.is_none() || host.open_id != it.open_id)
-    }));
+    let is_host = |it: &Attendee| meeting.organizer.as_ref().is_some_and(|host| host.is(it));
+    let everyone: Vec<_> = meeting.organizer.iter().chain(meeting.attendees.iter().filter(|it| !is_host(it))).collect();
     let names: Vec<String> =
         everyone.iter().filter(|it| !it.name.is_empty()).take(MOST_PEOPLE).map(|it| excerpt(&it.name, 30)).collect();
     let (names, all) = (names.join(&say!(lang, "、", ", ")), everyone.len());
     if all > 0 {
         page.note(say!(lang, "参会人（{all}）：{names}", "People ({all}): {names}"));
+    }
+    if calendar::attendees_are_unknown(meeting.id.event)? {
+        page.note(say!(lang, "⚠️ 未能从飞书读到完整的参会人", "⚠️ Not all of its people could be read from Feishu"));
     }
 
     let (ids, names) = everyone.iter().map(|it| (it.open_id.clone(), it.name.clone())).unzip();

@@ -4,9 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-use crate::calendar::{self, Attendee, Occurrence, OccurrenceId};
+use crate::calendar::{self, Occurrence, OccurrenceId};
 use crate::context::Context;
 use crate::error::{Error, Result, refuse};
+use crate::ledger;
 use crate::text::{Lang, excerpt, say};
 use crate::tools::at_most;
 
@@ -48,24 +49,32 @@ fn timed(cx: &Context, from: Timestamp, to: Timestamp) -> Result<impl Iterator<I
         .filter(move |it| !it.is_all_day() && it.start.start(&cx.zone) >= from))
 }
 
-fn is_appointment(it: &Occurrence) -> bool {
-    !it.free
+/// Each with whether it is an appointment: neither free time, nor time that a day plan set aside for a task.
+fn sorted_out(cx: &Context, from: Timestamp, to: Timestamp) -> Result<impl Iterator<Item = (Occurrence, bool)>> {
+    let all: Vec<Occurrence> = timed(cx, from, to)?.collect();
+    let blocks = calendar::set_aside_for_tasks(ledger::column(&all, |it| it.id.event))?;
+    Ok(all.into_iter().map(move |it| {
+        let is_appointment = !it.free && !blocks.contains(&it.id.event);
+        (it, is_appointment)
+    }))
 }
 
 pub fn starting(cx: &Context, from: Timestamp, to: Timestamp) -> Result<Vec<Meeting>> {
-    let meeting = |it: Occurrence| Meeting {
+    let meeting = |(it, is_appointment): (Occurrence, bool)| Meeting {
         id: it.id.to_string(),
         start: it.start.start(&cx.zone),
-        is_appointment: is_appointment(&it),
+        is_appointment,
     };
-    Ok(timed(cx, from, to)?.map(meeting).collect())
+    Ok(sorted_out(cx, from, to)?.map(meeting).collect())
 }
 
 /// The next occurrence that `event` names or, without one, the next meeting.
 pub fn coming(cx: &Context, event: Option<&str>) -> Result<Option<Occurrence>> {
     let Some(event) = event else {
         // Most days have one, and a day is much less to expand than a week.
-        let within = |span| Ok::<_, Error>(timed(cx, cx.now, cx.now + span)?.find(is_appointment));
+        let within = |span| {
+            Ok::<_, Error>(sorted_out(cx, cx.now, cx.now + span)?.find_map(|(it, is_wanted)| is_wanted.then_some(it)))
+        };
         return within(SignedDuration::from_hours(24))?.map_or_else(|| within(NEXT_WITHIN), |next| Ok(Some(next)));
     };
     OccurrenceId::typed(event).map_or(Ok(None), |id| calendar::coming(cx, id))
@@ -75,10 +84,15 @@ pub fn next_start(cx: &Context, event: &str) -> Result<Option<Timestamp>> {
     Ok(coming(cx, Some(event))?.map(|it| it.start.start(&cx.zone)))
 }
 
-/// Its people as Feishu has them now, since the ledger lacks those of a meeting that somebody else made. It commits.
-pub fn attendees(cx: &Context, event: Option<&str>) -> Result<Option<Vec<Attendee>>> {
-    let Some(meeting) = coming(cx, event)? else { return Ok(None) };
-    Ok(calendar::coming(cx, meeting.id)?.map(|it| it.details.attendees))
+/// Feishu's listings do not say who attends, so a prep has to ask. It commits.
+pub fn learn_people(cx: &Context, kind: Kind, event: Option<&str>) -> Result<()> {
+    if kind == Kind::Prep
+        && cx.settings().feishu_owner().is_some()
+        && let Some(meeting) = coming(cx, event)?
+    {
+        calendar::read_in_full(cx, meeting.id)?;
+    }
+    Ok(())
 }
 
 /// `words` are an id, or a part of a title, which then means the whole series.
@@ -100,7 +114,7 @@ pub fn named(cx: &Context, words: &str, lang: Lang) -> Result<Named> {
     match &found[..] {
         [] => refusal(say!(
             lang,
-            "没有找到还没开始的会议「{words}」。请先查日程，再给出它的编号，如 E-3。",
+            "接下来没有会议「{words}」。请先查日程，再给出它的编号，如 E-3。",
             "No meeting “{words}” lies ahead. Look in the calendar, and give its id, such as E-3."
         )),
         [only] if only.is_all_day() => refusal(say!(

@@ -35,7 +35,7 @@ struct Section {
 pub struct Page<'a> {
     pub cx: &'a Context,
     pub lang: Lang,
-    pub reads: &'a Reads,
+    reads: &'a Reads,
     title: String,
     /// What is unusual about it, such as being late.
     pub mark: Option<String>,

@@ -16,6 +16,8 @@ pub const NEXT_LOOK: SignedDuration = SignedDuration::from_hours(24);
 const LONGEST_BACKLOG: SignedDuration = SignedDuration::from_hours(24 * 31);
 /// A meeting that has moved gets a second prep only this long after its first.
 const WORTH_REPEATING: SignedDuration = SignedDuration::from_hours(2);
+/// A clock that is set back by less than this repeats no digest. By more, it was wrong, and digests go on from now.
+const LONGEST_SETBACK: SignedDuration = SignedDuration::from_hours(24);
 const MOMENT: SignedDuration = SignedDuration::from_micros(1);
 
 /// `plans` are all the open ones, locked. Those that have nothing more to come are finished.
@@ -36,8 +38,8 @@ pub fn follow(cx: &Context, plans: &mut [Plan]) -> Result<()> {
 /// Gives an edition to each time that has come and to the next one, and says whether there is any.
 fn follow_clock(cx: &Context, plan: &Plan, clock: &Clock, unclaimed: &mut Vec<Edition>) -> Result<bool> {
     let last: Option<Timestamp> = ledger::find(
-        "SELECT due_at FROM pa24.digest WHERE plan = $1 AND state <> 'planned' ORDER BY due_at DESC LIMIT 1",
-        &[&plan.id],
+        "SELECT due_at FROM pa24.digest WHERE plan = $1 AND state <> 'planned' AND due_at < $2 ORDER BY due_at DESC LIMIT 1",
+        &[&plan.id, &(cx.now + LONGEST_SETBACK)],
     )?;
     let first = unclaimed.iter().find(|edition| edition.plan == plan.id).map(|edition| edition.due_at);
     let from = first.unwrap_or(cx.now).min(cx.now).max(last.map_or(Timestamp::MIN, |last| last + MOMENT));

@@ -30,10 +30,10 @@ pub fn build(call: &Call, kind: Kind, event: Option<&str>) -> Result<Reply> {
     let cx = call.cx;
     meetings::only_for_prep(kind, event)?;
     let lang = lang_for(call, Plan::open()?.first());
-    let reads = Reads::take(cx)?;
+    let reads = Reads::take(cx, lang)?;
     let event = event.map(|event| meetings::named(cx, event, lang)).transpose()?;
     let event = event.as_ref().map(|named| named.id.as_str());
-    let reads = reads.with_meeting(cx, kind, event)?;
+    meetings::learn_people(cx, kind, event)?;
     let page = Page::gather(cx, kind, cx.now, event, &reads, lang)?;
     let text = page.render(&Advice::OnDemand);
     let output = json!({ "kind": kind, "text": text, "facts": page.counts(), "suggestions": [], "sources": page.sources, "unread": page.unread });
