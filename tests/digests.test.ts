@@ -251,8 +251,8 @@ test('prep follows its meeting', async (t) => {
   const lunch = (await meeting(server, '午餐会', '2027-03-01T12:00', '2027-03-01T13:00')).id
   await work('calendar_create', { title: '年会', start: '2027-03-02', end: '2027-03-02' })
   const series = (await work('calendar_create', { title: '站会', start: '每天17点' })).id
-  const every = (await work('digest_enable', { kind: 'prep' })).id
   const daily = (await work('digest_enable', { kind: 'prep', event: '站会', lead_minutes: 60 })).id
+  const every = (await work('digest_enable', { kind: 'prep' })).id
   const one = await work('digest_enable', { kind: 'prep', event: `${series}@2027-03-10`, lead_minutes: 5 })
   assert.equal(one.next, local('2027-03-10T16:55'))
 
@@ -349,14 +349,16 @@ test('in Feishu, a digest has what is there now, and says what it could not read
   }
   await feishu.heal()
 
-  // An outage of days ends in one digest.
+  // After an outage of days come the latest, and the one whose try was in doubt.
   await feishu.fail('POST', /\/im\/v1\/messages$/, 'lose_request')
   for (const day of [3, 4, 5]) await goTo(`2027-03-0${day}T08:30`, { jump: true })
   await feishu.heal()
   await goTo('2027-03-05T08:35')
-  assert.deepEqual(
-    (await feishu.sent('晨报 · ')).map(({ text }) => text.match(/3月(\d)日/)[1]),
-    ['1', '2', '5'],
-  )
+  assert.deepEqual((await feishu.sent('晨报 · ')).map(({ text }) => text.match(/3月(\d)日/)[1]).sort(), [
+    '1',
+    '2',
+    '3',
+    '5',
+  ])
   assert.match((await work('digest_status', { id })).history[1].story, /飞书未发出即撤回/)
 })
