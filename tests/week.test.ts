@@ -132,7 +132,7 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
   await t.test('Thursday: with the model offline the digest still comes, and later a colleague is chased once', async () => {
     await model.offline()
     const morning = await until('2027-03-04T09:30')
-    assert.match(morning, /早报[\s\S]*合同[\s\S]*⏰.*合同/)
+    assert.match(morning, /晨报[\s\S]*合同[\s\S]*⏰.*合同/)
     await model.offline(false)
     const chase = work('task_chase', { id: `T-${(await tasks()).合同.id}`, text: '合同今天能给我吗？' })
     const answer = await ask('tasks', '催一下张三的合同', [chase])
@@ -154,7 +154,7 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
   })
 
   await t.test('by Sunday night each thing has happened once', async () => {
-    assert.doesNotMatch(await until('2027-03-07T23:00'), /早报/)
+    assert.doesNotMatch(await until('2027-03-07T23:00'), /晨报/)
     const week = await agenda()
     assert.deepEqual(week.slice(0, 3), [
       `站会 ${seconds('2027-03-01T10:00')}`,
