@@ -21,6 +21,7 @@ pub use lists::{
 };
 pub use projects::project_lines;
 pub use receipts::line;
+pub use requests::somebody_else;
 pub use row::{State, Task, get};
 pub use sync::{changed_in_feishu, refresh, work};
 
