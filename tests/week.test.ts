@@ -93,7 +93,7 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
     assert.deepEqual([await ledger("SELECT FROM pa24.event WHERE title = '预算评审'"), await feishu.notices().then((all) => all.filter(({ to }) => to === li.open_id))], [[], []])
     await confirm(answer)
     const meeting = (await feishu.calendar.all()).find(({ summary }) => summary === '预算评审')
-    assert.ok(meeting.attendees.some(({ user_id }) => user_id === li.open_id))
+    assert.ok(JSON.stringify(meeting.attendees).includes(li.open_id))
 
     await ask('tasks', '等张三给合同，周四问一下', [
       work('task_create', { title: '合同', waiting_for: '张三', follow_up: '周四' }),

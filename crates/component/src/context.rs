@@ -1,6 +1,6 @@
 //! What one call knows of the world: the time, and the settings in effect.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -16,6 +16,8 @@ pub struct Context {
     pub now: Timestamp,
     pub zone: TimeZone,
     pub effective: Effective,
+    /// Whether this call has given a task or an event a reminder that is yet to ring.
+    pub has_set_reminder: Cell<bool>,
     workdays: OnceCell<Workdays>,
 }
 
@@ -25,7 +27,13 @@ impl Context {
     }
 
     pub fn new(effective: Effective) -> Context {
-        Context { now: now(), zone: effective.settings.zone(), effective, workdays: OnceCell::new() }
+        Context {
+            now: now(),
+            zone: effective.settings.zone(),
+            effective,
+            has_set_reminder: Cell::new(false),
+            workdays: OnceCell::new(),
+        }
     }
 
     pub fn settings(&self) -> &Settings {

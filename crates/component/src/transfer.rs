@@ -34,6 +34,12 @@ pub enum Step {
     Finished(Value),
 }
 
+/// For an import's first step. A plan made for a table as it was would read all of it for each row, as it grows.
+pub fn expect_growth() -> Result<()> {
+    ledger::execute("SET LOCAL enable_seqscan = off", &[])?;
+    ledger::execute("SET LOCAL plan_cache_mode = force_custom_plan", &[])
+}
+
 thread_local! {
     static UNDER_WAY: RefCell<Option<Box<dyn Transfer>>> = const { RefCell::new(None) };
 }

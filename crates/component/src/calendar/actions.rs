@@ -54,7 +54,7 @@ pub struct Update {
 }
 
 actions! {
-    Work for [Role::Local, Role::Worker(Worker::Calendar)], alerts: true;
+    Work for [Role::Local, Role::Worker(Worker::Calendar)], alerts: false;
 
     /// One day's events, tasks that are due or overdue, and reminders.
     Today {

@@ -85,7 +85,7 @@ pub fn wish(
         .for_each(|(field, text)| *field = text.trim().into());
     let mut invited = Vec::new();
     for name in others(wishes.attendees.as_deref().unwrap_or_default())? {
-        let person = people::resolve_as_of(call.cx, name, call.asked_at, lang)?;
+        let person = people::resolve(call.cx, name, call.asked_at, lang)?;
         let attendee = Attendee { name: person.name.clone(), open_id: person.open_id.clone(), ..Attendee::default() };
         let is_owner = attendee.open_id.is_some() && attendee.open_id == cx.settings().owner_open_id.0;
         if !is_owner && !details.attendees.iter().any(|it| it.is(&attendee)) {

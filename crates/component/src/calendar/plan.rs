@@ -12,12 +12,12 @@ use super::store::Origin;
 use super::times::Said;
 use super::{create, day, target, wording};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::ledger::{self, Json, column};
 use crate::moment::Moment;
 use crate::tasks::{self, Task, TaskId};
 use crate::text::{Lang, excerpt, say};
-use crate::tools::{Call, Reply};
+use crate::tools::{self, Call, Made, Reply};
 
 const USUAL_MINUTES: i32 = 30;
 const MOST_BLOCKS: usize = 12;
@@ -182,6 +182,9 @@ pub fn adopt(call: &Call) -> Result<Reply> {
             "The plan for {shown_day} is in the calendar already."
         );
         return Ok(Reply::receipt(receipt, output).apart_from_undo());
+    }
+    if call.turn.as_ref().map_or(Ok(Vec::new()), |turn| tools::calls_of(turn.id))?.iter().any(Made::drafts) {
+        refuse!("The owner has not seen this plan yet. End your turn: they adopt it by replying.");
     }
     let (busy, unseen) = busy_on(cx, plan.day, lang)?;
     if let Some(cause) = staleness(cx, &plan, &busy, lang)? {

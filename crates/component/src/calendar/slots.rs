@@ -84,7 +84,7 @@ pub fn free(call: &Call, question: &Question, names: &[String], minutes: u32, an
     let people: Vec<Attendee> = names
         .iter()
         .map(|name| {
-            people::resolve_as_of(cx, name, call.asked_at, lang).map(|it| Attendee {
+            people::resolve(cx, name, call.asked_at, lang).map(|it| Attendee {
                 name: it.shown(),
                 open_id: it.open_id,
                 ..Attendee::default()

@@ -73,7 +73,7 @@ fn edit(call: &Call, update: &Update) -> Result<Edit> {
         let place = match Vec::from_iter((0..attendees.len()).filter(|place| attendees[*place].name == name.trim()))[..]
         {
             [only] => Some(only),
-            _ => people::resolve_as_of(cx, name, call.asked_at, lang)?
+            _ => people::resolve(cx, name, call.asked_at, lang)?
                 .open_id
                 .and_then(|id| attendees.iter().position(|it| it.open_id.as_ref() == Some(&id))),
         };

@@ -16,7 +16,7 @@ pub use finding::related;
 pub use minutes::{card_of_turn, press};
 pub use web::with_sources;
 
-use crate::context::{AT_ONCE, Context};
+use crate::context::Context;
 use crate::documents::{self, Block};
 use crate::error::{Error, Result};
 use crate::ledger::{self, Id, record};

@@ -84,12 +84,8 @@ pub fn with_ids(message: &Message) -> Result<String> {
 }
 
 /// The one person whom `words` name: 张三, 销售部的张三, `@张三(U-3)` or `U-3`. Call `look_up` first.
-pub fn resolve(cx: &Context, words: &str, lang: Lang) -> Result<Person> {
-    resolve_as_of(cx, words, cx.now, lang)
-}
-
 /// Of namesakes, it takes the one whom the message of `asked_at` mentioned.
-pub fn resolve_as_of(cx: &Context, words: &str, asked_at: Timestamp, lang: Lang) -> Result<Person> {
+pub fn resolve(cx: &Context, words: &str, asked_at: Timestamp, lang: Lang) -> Result<Person> {
     let naming = Naming::of(words);
     match candidates(cx, &naming, asked_at, lang)? {
         (people, _) if !people.is_empty() => only_one(&naming, people, lang),

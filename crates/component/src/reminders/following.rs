@@ -106,6 +106,7 @@ fn plan_anew(cx: &Context, mut reminder: Reminder, text: &str, event: Option<Eve
     reminder.store()?;
     let after = occurrence::planned(id)?.map(|planned| planned.due_at);
     occurrence::refresh(vec![id])?;
+    cx.has_set_reminder.update(|before| before || after.is_some());
     match event.or((before != after).then_some(Event::Updated)) {
         Some(event) => trail::record(cx, &[Entry::new(id, None, event)]),
         None => Ok(()),

@@ -51,7 +51,7 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     let calls = tools::calls_of(turn.id)?;
     let stopped_by_owner = turn.state == "stopping";
     let checked = match fate {
-        Fate::Completed(reply) if !calls.iter().any(Made::alerts) => promise::without_empty_promises(cx, reply)?,
+        Fate::Completed(reply) if !calls.iter().any(|call| call.alerts) => promise::without_empty_promises(cx, reply)?,
         _ => None,
     };
     // Trying again is safe only while nothing has been done. A job that was cut off is never rerun.
@@ -106,7 +106,7 @@ pub fn review(cx: &Context, session: &str, reply: &str, call_ids: Vec<String>, a
     if promise::without_empty_promises(cx, reply)?.is_none() {
         return Ok(None);
     }
-    match tools::calls_by_id(session, call_ids)?.iter().any(|call| call.alerts() || call.passes_on()) {
+    match tools::calls_by_id(session, call_ids)?.iter().any(|call| call.alerts || call.passes_on()) {
         true => Ok(None),
         false if again => outbox::dsh::tell(cx, session, &promise::retraction(cx.language(reply))).map(|()| None),
         false => Ok(Some(promise::CORRECTION.into())),

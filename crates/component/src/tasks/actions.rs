@@ -7,7 +7,7 @@ use crate::roles::{Role, Worker};
 use crate::tools::actions;
 
 actions! {
-    Work for [Role::Local, Role::Worker(Worker::Tasks)], alerts: true;
+    Work for [Role::Local, Role::Worker(Worker::Tasks)], alerts: false;
 
     /// Add a task. One due at a clock time gets a reminder then.
     Create {

@@ -36,8 +36,7 @@ pub fn chase(
     follow_up: Option<&str>,
 ) -> Result<Reply> {
     let (cx, (task, lang)) = (call.cx, requests::open(call, id)?);
-    let named =
-        to_find(&task, person).map(|words| people::resolve_as_of(cx, words, call.asked_at, lang)).transpose()?;
+    let named = to_find(&task, person).map(|words| people::resolve(cx, words, call.asked_at, lang)).transpose()?;
     let is_named = person.is_some();
     let person = named.or(debtor(&task).cloned()).ok_or_else(|| {
         Error::Refused(say!(

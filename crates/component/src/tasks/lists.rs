@@ -121,11 +121,6 @@ pub fn placeable(cx: &Context, limit: i64) -> Result<Vec<Task>> {
     Ok(Selection::of(cx, "state = 'open' AND assignee IS NULL AND waiting_for IS NULL").soonest("due", limit, 0)?.0)
 }
 
-/// The open tasks that have all of these words.
-pub fn matching(cx: &Context, words: &str, limit: i64) -> Result<Vec<Task>> {
-    Ok(Selection::of(cx, OPEN).with_words(words).soonest("due", limit, 0)?.0)
-}
-
 /// The open tasks that wait for one of these people, or are assigned to one.
 pub fn involving(cx: &Context, people: Vec<PersonId>, limit: i64) -> Result<(Vec<Task>, i64)> {
     Selection::of(cx, OPEN).with_people(people).soonest("due", limit, 0)

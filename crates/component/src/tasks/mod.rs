@@ -17,12 +17,12 @@ use jiff::Timestamp;
 pub use actions::ACTIONS;
 pub use changes::{NewTask, create};
 pub use lists::{
-    completed_between, due_before, due_between, follow_ups_before, involving, matching, overdue, placeable, related,
+    completed_between, due_before, due_between, follow_ups_before, involving, overdue, placeable, related,
 };
 pub use projects::project_lines;
 pub use receipts::line;
 pub use requests::somebody_else;
-pub use row::{State, Task, get};
+pub use row::{Task, get};
 pub use sync::{changed_in_feishu, refresh, work};
 
 use crate::context::Context;

@@ -83,7 +83,7 @@ impl Wishes {
             task.project = unless_off(words).map(|words| projects::find_or_start(words, lang)).transpose()?;
         }
         if let Some(words) = &self.assignee {
-            task.assignee = somebody_else(words).map(|words| people::resolve_as_of(cx, words, at, lang)).transpose()?;
+            task.assignee = somebody_else(words).map(|words| people::resolve(cx, words, at, lang)).transpose()?;
             task.link.is_assigned_there = false;
         }
         if let Some(words) = &self.waiting_for {

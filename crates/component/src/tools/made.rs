@@ -9,6 +9,8 @@ record! {
         action: String,
         pub writes: bool,
         pub receipt: Option<String>,
+        /// It set or changed something that alerts the owner, which makes talk of a reminder more than a promise.
+        pub alerts: bool,
     }
 }
 
@@ -26,18 +28,18 @@ impl Made {
         self.is(|action| action.kind == Kind::PassesOn)
     }
 
-    pub fn alerts(&self) -> bool {
-        self.is(|action| action.alerts && action.kind.writes())
+    pub fn drafts(&self) -> bool {
+        self.is(|action| action.kind == Kind::Drafts)
     }
 }
 
 pub fn calls_of(turn: i64) -> Result<Vec<Made>> {
-    ledger::query("SELECT action, writes, receipt FROM pa24.call WHERE turn = $1 ORDER BY id", &[&turn])
+    ledger::query("SELECT action, writes, receipt, alerts FROM pa24.call WHERE turn = $1 ORDER BY id", &[&turn])
 }
 
 pub fn calls_by_id(session: &str, call_ids: Vec<String>) -> Result<Vec<Made>> {
     ledger::query(
-        "SELECT action, writes, receipt FROM pa24.call WHERE session = $1 AND call_id = ANY($2)",
+        "SELECT action, writes, receipt, alerts FROM pa24.call WHERE session = $1 AND call_id = ANY($2)",
         &[&session, &call_ids],
     )
 }

@@ -60,7 +60,7 @@ pub trait Action: DeserializeOwned + JsonSchema {
     /// Whether every worker that has work of its own has this too.
     const FOR_WORKERS: bool = false;
     const KIND: Kind = Kind::Changes;
-    /// Whether it sets or changes something that alerts the owner, which makes talk of a reminder more than a promise.
+    /// Whether it always sets or changes something that alerts the owner.
     const ALERTS: bool = false;
     /// The fields of a correct call, for error messages.
     const EXAMPLE: &str = "";

@@ -26,7 +26,7 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
         (None, None) => Role::Local,
     };
     let arguments = arguments::parse(role, tool, json)?;
-    let (writes, last) = (arguments.action.kind.writes(), arguments.last);
+    let (writes, alerts, last) = (arguments.action.kind.writes(), arguments.action.alerts, arguments.last);
     if writes && let Some(answer) = earlier_answer(caller)? {
         return Ok(answer);
     }
@@ -46,11 +46,12 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
     let output = reply.output.to_string();
     if let Some(session) = caller.session.as_ref().filter(|_| writes || ends_turn) {
         let turn = call.turn.map(|turn| turn.id);
+        let alerts = writes && name != PROPOSED && (alerts || cx.has_set_reminder.get());
         let call_id = caller.call_id.clone().filter(|_| writes);
         ledger::execute(
-            "INSERT INTO pa24.call (session, call_id, turn, action, writes, receipt, output, ends_turn, at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-            &[session, &call_id, &turn, &name, &writes, &reply.receipt, &output, &ends_turn, &cx.now],
+            "INSERT INTO pa24.call (session, call_id, turn, action, writes, receipt, output, ends_turn, at, alerts)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+            &[session, &call_id, &turn, &name, &writes, &reply.receipt, &output, &ends_turn, &cx.now, &alerts],
         )?;
     }
     Ok(Answer { output, ends_turn, confirm: reply.confirm })

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::ledger::{self, column, record};
 use crate::text::{Lang, say};
-use crate::transfer::{Step, Transfer};
+use crate::transfer::{self, Step, Transfer};
 
 /// The summary for people names this many of the skipped items.
 const MOST_SHOWN: usize = 20;
@@ -65,9 +65,7 @@ impl Transfer for Import {
             return self.finish(cx);
         }
         if done == 0 {
-            // A plan made for the table as it was would read all of it for each event, as it grows.
-            ledger::execute("SET LOCAL enable_seqscan = off", &[])?;
-            ledger::execute("SET LOCAL plan_cache_mode = force_custom_plan", &[])?;
+            transfer::expect_growth()?;
             ledger::execute("SELECT pg_advisory_xact_lock(hashtext('pa24.event import'))", &[])?;
         }
         let batch = self.reader.next_batch().map_err(|cause| refusal(cx, &cause))?;

@@ -9,3 +9,5 @@ ALTER TABLE pa24.proposal ALTER asked_at SET NOT NULL;
 CREATE INDEX proposal_by_turn ON pa24.proposal (turn);
 
 CREATE INDEX reminder_following ON pa24.reminder ((manner->'follows'->'subject')) WHERE manner ? 'follows';
+
+ALTER TABLE pa24.call ADD alerts boolean NOT NULL DEFAULT false;

@@ -12,7 +12,7 @@ use crate::ledger::{self, Id};
 use crate::memory::changeset::{self, Change, ChangesetId};
 use crate::memory::{Kind, LONGEST_TEXT, LONGEST_TOPIC, Memory, State, must_be_on};
 use crate::text::{Lang, excerpt, say};
-use crate::transfer::{Step, Transfer};
+use crate::transfer::{self, Step, Transfer};
 
 const STEP_RECORDS: usize = 2_000;
 const STEP_BYTES: usize = 1 << 20;
@@ -118,6 +118,7 @@ impl Transfer for Import {
             return Ok(self.finish());
         }
         if self.added + self.updated + self.unchanged == 0 {
+            transfer::expect_growth()?;
             changeset::lock_for_import()?;
             self.keep_own_ids_clear()?;
         }

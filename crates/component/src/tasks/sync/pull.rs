@@ -68,9 +68,11 @@ fn read_all(cx: &Context) -> Result<Option<String>> {
     }
     let sql = "SELECT guid, state = 'open' AND ($2 OR link->'as_owner' = 'false'), link->'seen' FROM pa24.task
                WHERE (state = 'open' AND guid IS NOT NULL OR guid = ANY($1)) AND link->'is_gone' = 'false'";
-    let rows: Vec<(String, bool, Json<Option<Seen>>)> = ledger::query(sql, &[&Vec::from_iter(listed.keys().cloned()), &has_login(cx)])?;
+    let rows: Vec<(String, bool, Json<Option<Seen>>)> =
+        ledger::query(sql, &[&Vec::from_iter(listed.keys().cloned()), &has_login(cx)])?;
     // One that no list has was completed, deleted or moved out, and only reading it tells which.
-    let missing = rows.iter().filter(|(guid, is_watched, _)| *is_watched && problem.is_none() && !listed.contains_key(guid));
+    let missing =
+        rows.iter().filter(|(guid, is_watched, _)| *is_watched && problem.is_none() && !listed.contains_key(guid));
     let mut unclear: Vec<String> = missing.map(|(guid, ..)| guid.clone()).collect();
     let known: HashMap<String, Seen> =
         rows.into_iter().map(|(guid, _, seen)| (guid, seen.0.unwrap_or_default())).collect();
