@@ -21,6 +21,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   test [SUITE]         run every check, or one suite: lint, rust, or NAME for tests/NAME.test.ts
   dist                 build dist/pa24 and the tarball for `dsh plugin add`
   bench [PART…]        measure speed, memory and cost
+  eval [--list] [ID…]  score a real model on realistic requests, or on those whose ids hold an ID
   component [--drill]  build target/component/pa24.wasm, which the shim embeds
   prepare              build plugin/lib and native/ in place, as an install from git does";
 
@@ -47,6 +48,7 @@ fn run() -> Result<()> {
         ["test", suite] => checks::test(Some(suite)),
         ["dist"] => package::dist(&Node::get()?).map(|dist| println!("{}", dist.tarball.display())),
         ["bench", ref parts @ ..] => scripts::exec("tests/bench/main.ts", parts),
+        ["eval", ref subset @ ..] => scripts::exec("tests/eval/main.ts", subset),
         ["prepare"] => package::prepare(&Node::get()?),
         ["component"] => component::build().map(drop),
         ["component", "--drill"] => component::build_drill().map(drop),

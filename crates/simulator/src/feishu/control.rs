@@ -13,10 +13,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
+use super::calendar::Calendars;
 use super::chats::{Mention, Message, direct_chat};
+use super::docs::Documents;
 use super::events::{self, CARD_CALLBACK, Event};
+use super::served::Keys;
+use super::tasks::Tasks;
 use super::{Feishu, OWNER, TENANT, fresh_id};
 use crate::http::{Failure, Input};
+
+/// What `rewind` goes back to.
+pub type Marked = (Tasks, Calendars, Documents, Keys);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -92,6 +99,18 @@ pub async fn holdings(State(feishu): State<Feishu>) -> Json<Value> {
         "notices": tenant.notices,
         "subscribers": { "tasks": tenant.tasks.subscribers, "calendar": tenant.calendars.subscribers },
     }))
+}
+
+pub async fn mark(State(feishu): State<Feishu>) -> Json<Value> {
+    let mut tenant = feishu.lock();
+    tenant.marked = (tenant.tasks.clone(), tenant.calendars.clone(), tenant.documents.clone(), tenant.keys.clone());
+    Json(json!({}))
+}
+
+pub async fn rewind(State(feishu): State<Feishu>) -> Json<Value> {
+    let tenant = &mut *feishu.lock();
+    (tenant.tasks, tenant.calendars, tenant.documents, tenant.keys) = tenant.marked.clone();
+    Json(json!({}))
 }
 
 pub async fn message(State(feishu): State<Feishu>, Input(written): Input<Written>) -> Json<Value> {

@@ -61,6 +61,7 @@ struct Tenant {
     cursors: paging::Cursors,
     mishaps: mishaps::Mishaps,
     announced: Vec<events::Event>,
+    marked: control::Marked,
     outbound: send::Outbound,
     sockets: socket::Sockets,
     pushes: events::Pushes,
@@ -111,6 +112,8 @@ pub fn routes(address: SocketAddr) -> Router {
         .route("/sim/feishu/document/edit", post(docs::edit))
         .route("/sim/feishu/person", post(contacts::add))
         .route("/sim/feishu/holdings", get(control::holdings))
+        .route("/sim/feishu/holdings/mark", post(control::mark))
+        .route("/sim/feishu/holdings/rewind", post(control::rewind))
         .route("/sim/feishu/fail", post(mishaps::add).delete(mishaps::clear))
         .merge(served::by_people(&with_either_token))
         .route("/sim/feishu/press", post(control::press))

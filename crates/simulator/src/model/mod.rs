@@ -87,6 +87,9 @@ fn stream(number: usize, reply: &Reply) -> Response {
     };
     let mut events: String = deltas.iter().map(|delta| event(delta, None)).collect();
     events += &event(&json!({}), Some(if reply.tool_calls.is_empty() { "stop" } else { "tool_calls" }));
+    if let Some(usage) = &reply.usage {
+        events += &format!("data: {}\n\n", json!({ "choices": [], "usage": usage }));
+    }
     ([(CONTENT_TYPE, "text/event-stream")], events + "data: [DONE]\n\n").into_response()
 }
 

@@ -30,6 +30,7 @@ pub struct Reply {
     pub status: Option<Status>,
     pub hang: bool,
     pub delay_ms: Option<u64>,
+    pub usage: Option<Value>,
 }
 
 #[derive(Clone, Deserialize)]

@@ -39,7 +39,7 @@ pub const ROUTES: &[Route] = &[
     ("POST /calendar/v4/freebusy/batch", BUSY, read::busy_of_several),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Calendars {
     /// Single events, series, and the occurrences that differ from their series.
     events: Vec<Event>,

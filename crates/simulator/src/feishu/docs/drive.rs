@@ -16,7 +16,7 @@ use crate::http::Form;
 const PAGING: Paging = Paging { sizes: 1..=200, usual: 100, bad_size: 1061002, bad_token: 1061002 };
 
 /// An image, uploaded for one block.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Medium {
     pub token: String,
     pub block: String,

@@ -39,13 +39,13 @@ pub const ROUTES: &[Route] = &[
     ("POST /drive/v1/permissions/{token}/members", "docs:permission.member:create drive:drive", drive::share),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Documents {
     all: Vec<Document>,
     media: Vec<drive::Medium>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Document {
     token: String,
     title: String,

@@ -32,7 +32,7 @@ pub const ROUTES: &[Route] = &[
     ("POST /task/v2/task_v2/task_subscription", "task:task:read", subscribe),
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tasks {
     pub all: Vec<Task>,
     pub subscribers: BTreeSet<String>,
