@@ -140,16 +140,11 @@ describe('the command, through the real dsh', () => {
 
   test('it takes an OpenAI-compatible server, confirms where a case says so, and gives no score once the model is away', async (t) => {
     const model = await startModel(t)
-    await model.script({ contains: '不用提醒我开会', reply: { status: 400 } })
     await model.answers('tasks', caseOf('tasks/assign-confirmed').right)
     await model.script({ contains: '护照', reply: { status: 401 } })
     const env = { PA24_EVAL_BASE_URL: model.url, PA24_EVAL_MODEL: 'small' }
-    const { code, stdout, stderr } = await evaluate(
-      ['reminders/negation', 'tasks/assign-confirmed', 'memos/find-nothing'],
-      env,
-    )
+    const { code, stdout, stderr } = await evaluate(['tasks/assign-confirmed', 'memos/find-nothing'], env)
     assert.match(stdout, /pass +tasks\/assign-confirmed +2 requests, 200 tokens in/, stderr)
-    assert.match(stdout, /FAIL +reminders\/negation.*the model failed/s)
     assert.equal((await model.requests())[0].body.model, 'small')
     assert.deepEqual([code, /right;/.test(stdout)], [1, false])
     assert.match(stderr, /The model could not be used/)

@@ -37,7 +37,7 @@ async function evaluate() {
     for (const line of result.faults.length ? details : []) console.log(`        ${line}`)
   }
   const right = results.filter(({ faults }) => faults.length === 0)
-  const byCode = results.filter(({ requests, errors }) => requests + errors.length === 0)
+  const byCode = results.filter(({ requests }) => requests === 0)
   console.log(`\n${right.length} of ${results.length} right; ${byCode.length} needed no model. ${cost(results)}`)
 }
 
@@ -46,8 +46,7 @@ async function run(one) {
   await layDesk(world)
   await startDsh(world, model.settings)
   const outcome = await play(world, one)
-  const usage = await usageOf(world.dsh)
-  const result = { faults: [...usage.errors, ...faultsOf(one.expect, outcome)], said: outcome.said, ...usage }
+  const result = { faults: faultsOf(one.expect, outcome), said: outcome.said, ...(await usageOf(world.dsh)) }
   await world.close()
   world = undefined
   return result

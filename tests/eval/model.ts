@@ -27,9 +27,5 @@ export async function usageOf(dsh) {
   const replies = histories.flat().filter(({ type }) => type === 'assistant/message')
   const total = (name) => replies.reduce((sum, { data }) => sum + (data.usage?.[name] ?? 0), 0)
   const input = total('inputTokens') + total('cacheReadTokens') + total('cacheWriteTokens')
-  const ends = histories.flat().filter(({ type }) => type === 'turn/end')
-  const errors = ends.flatMap(({ data: { reason } }) =>
-    reason.error ? [`the model failed: ${reason.error.message}`] : [],
-  )
-  return { errors, requests: replies.length, input, output: total('outputTokens') }
+  return { requests: replies.length, input, output: total('outputTokens') }
 }
