@@ -8,8 +8,8 @@ use crate::wit::feishu::{self, Event};
 use crate::wit::host;
 use crate::wit::schedule::Lane;
 use crate::{
-    calendar, chat, connection, digests, inbox, ledger, memory, memos, outbox, projects, quota, reminders, search,
-    sessions, settings, status, tasks, tools, when,
+    calendar, chat, connection, digests, inbox, ledger, memory, memos, notes, outbox, projects, quota, reminders,
+    search, sessions, settings, status, tasks, tools, when,
 };
 
 pub struct Assistant;
@@ -39,9 +39,17 @@ impl Guest for Assistant {
             connection::open(cx)?;
             projects::open(cx)?;
             status::brief::open(cx)?;
-            for lane in
-                [Lane::Timer, Lane::Inbox, Lane::Material, Lane::Documents, Lane::Digests, Lane::Advice, Lane::Index]
-            {
+            for lane in [
+                Lane::Timer,
+                Lane::Inbox,
+                Lane::Material,
+                Lane::Documents,
+                Lane::Digests,
+                Lane::Advice,
+                Lane::Pages,
+                Lane::Review,
+                Lane::Index,
+            ] {
                 context::wake(lane, AT_ONCE);
             }
             ledger::commit()?;
@@ -83,6 +91,8 @@ impl Guest for Assistant {
             Lane::Calendar => calendar::work(cx),
             Lane::Documents => memos::work(cx),
             Lane::Digests => digests::work(cx),
+            Lane::Pages => notes::pages::work(cx),
+            Lane::Review => notes::review::work(cx),
             Lane::Index => search::work(),
             Lane::Advice => digests::advise(cx),
             Lane::Brief => status::brief::work(cx),

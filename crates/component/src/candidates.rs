@@ -27,7 +27,7 @@ const MEETING_HOUR: SignedDuration = SignedDuration::from_hours(8);
 const WITHIN: [&str; 3] = ["之内", "以内", "内"];
 
 /// One as a model gives it.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Found {
     title: String,

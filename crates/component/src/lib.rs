@@ -37,6 +37,7 @@ mod health;
 mod jobs;
 mod memory;
 mod memos;
+mod notes;
 mod notices;
 mod people;
 mod projects;

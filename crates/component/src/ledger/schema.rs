@@ -22,7 +22,9 @@ const MIGRATIONS: &[&str] = &[
         include_str!("migrations/0003_digests.sql"),
         include_str!("migrations/0003_chat.sql"),
         include_str!("migrations/0003_memory.sql"),
-        include_str!("migrations/0003_status.sql")
+        include_str!("migrations/0003_status.sql"),
+        include_str!("migrations/0003_pages.sql"),
+        include_str!("migrations/0003_review.sql")
     ),
 ];
 pub const VERSION: usize = MIGRATIONS.len();
