@@ -16,18 +16,22 @@ use tokio::process::Command;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::Extract;
+use crate::{Extract, Kept, Picture, Region};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MEMORY_LIMIT: u64 = 1 << 30;
 
 static CHILDREN: Semaphore = Semaphore::const_new(2);
+/// A photo is unpacked whole, so only one child at a time has one.
+static PHOTOS: Semaphore = Semaphore::const_new(1);
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Job {
     Text { path: PathBuf, most: usize },
     Shrink { path: PathBuf, to: PathBuf },
+    Keep { source: PathBuf, folder: PathBuf, most_mib: u64 },
+    Crop { original: PathBuf, regions: Vec<Region> },
 }
 
 /// Runs `PROGRAM extract JOB`, which must call [`child`].
@@ -53,7 +57,16 @@ impl Extractor {
         Ok(())
     }
 
+    pub async fn keep(&self, source: &Path, folder: &Path, most_mib: u64) -> Result<Kept> {
+        self.run(Job::Keep { source: source.into(), folder: folder.into(), most_mib }).await
+    }
+
+    pub async fn crop(&self, original: &Path, regions: Vec<Region>) -> Result<Vec<Picture>> {
+        self.run(Job::Crop { original: original.into(), regions }).await
+    }
+
     async fn run<T: DeserializeOwned>(&self, job: Job) -> Result<T> {
+        let _photo = if matches!(job, Job::Text { .. }) { None } else { Some(PHOTOS.acquire().await?) };
         let _turn = CHILDREN.acquire().await?;
         let mut command = Command::new(&self.program);
         // The environment holds secrets.
@@ -89,5 +102,7 @@ fn carry_out(job: Job) -> Result<Value> {
     Ok(match job {
         Job::Text { path, most } => json!(crate::text_of(&path, most)?),
         Job::Shrink { path, to } => json!(std::fs::write(to, crate::shrink(&path)?).context("Free some disk space")?),
+        Job::Keep { source, folder, most_mib } => json!(crate::keep(&source, &folder, most_mib)?),
+        Job::Crop { original, regions } => json!(crate::crop(&original, &regions)?),
     })
 }

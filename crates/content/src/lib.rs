@@ -1,10 +1,11 @@
 //! What is in a file: the text of a document, a photo that a model can take, and the words of a recording.
 //!
 //! Files come from other people, so the server parses none of them itself: it asks an [`Extractor`], which runs
-//! [`text_of`] or [`shrink`] in a process that may fail alone. A file is known by its bytes, never by its name. Every
+//! each parser in a process that may fail alone. A file is known by its bytes, never by its name. Every
 //! error is a sentence for the owner, with the cause and the next step.
 
 mod child;
+mod page;
 mod photo;
 mod speech;
 mod text;
@@ -15,6 +16,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 pub use child::{Extractor, child};
+pub use page::{Kept, Picture, Region, crop, keep};
 pub use photo::shrink;
 pub use speech::Transcriber;
 pub use text::{Extract, text_of};
@@ -24,7 +26,7 @@ fn read(path: &Path, most_mib: u64) -> Result<Vec<u8>> {
     let file = fs::metadata(path).with_context(unreadable)?;
     ensure!(file.is_file(), "{} is not a file", path.display());
     ensure!(file.len() > 0, "The file is empty. Save it and send it again");
-    ensure!(file.len() <= most_mib << 20, "The file has {} bytes, over {most_mib} MiB. Send a part of it", file.len());
+    ensure!(file.len() <= most_mib << 20, "The file has {} bytes, over {most_mib} MiB. Send a smaller one", file.len());
     fs::read(path).with_context(unreadable)
 }
 

@@ -23,6 +23,8 @@ mod wit {
             "pa24:assistant/feishu-calendar": async | trappable,
             "pa24:assistant/content": async | trappable,
             "pa24:assistant/project-sessions": async | trappable,
+            "pa24:assistant/photos.keep": async | trappable,
+            "pa24:assistant/photos.crop": async | trappable,
             "pa24:assistant/agents.sees-images": async | trappable,
             "pa24:assistant/feishu.connections": async | trappable,
             "pa24:assistant/feishu.send": async | trappable,

@@ -22,10 +22,7 @@ impl Host for Call {
 
     async fn text_of_any(&mut self, path: String, most: u32) -> wasmtime::Result<Result<String, String>> {
         self.before_network()?;
-        let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => self.shim.home.workspace.join(path),
-        };
+        let path = anywhere(&self.shim.home.workspace, &path);
         let read = async { Extractor::this_program()?.text_of(&path, most as usize).await };
         Ok(read.await.map(|extract| extract.text).map_err(causes))
     }
@@ -49,6 +46,14 @@ impl Host for Call {
         let transcriber = Transcriber { url, model, key: variable("PA24_TRANSCRIBE_KEY") };
         let heard = async { transcriber.transcribe(&locate(&self.shim.home.workspace, &path)?).await };
         Ok(Some(heard.await.map_err(causes)))
+    }
+}
+
+/// A path as the owner gives it: absolute, from `~/`, or from the workspace.
+pub(super) fn anywhere(workspace: &Path, path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => workspace.join(path),
     }
 }
 

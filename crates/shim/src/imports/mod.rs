@@ -9,6 +9,7 @@ mod documents;
 pub mod feishu;
 mod host;
 pub mod notices;
+mod photos;
 pub mod projects;
 mod schedule;
 mod tasks;
