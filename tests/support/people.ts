@@ -90,7 +90,7 @@ export function peopleOf(control) {
     documents: {
       /** Those not deleted. */
       all: async () => (await holdings()).documents.filter(({ deleted }) => !deleted),
-      /** Takes any of `title`, `text`, `append`, `replace: [old, new]` and `deleted`. */
+      /** Takes any of `title`, `text`, `append`, `replace: [old, new]`, `replace_image` and `deleted`. */
       edit: (token, changes) => control('POST', 'feishu/document/edit', { token, ...changes }),
     },
     people: {

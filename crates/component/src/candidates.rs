@@ -13,13 +13,14 @@ use crate::context::Context;
 use crate::error::{Error, Result, refuse};
 use crate::ledger::{self, Json, column, record};
 use crate::moment::Moment;
+use crate::notes::NoteId;
 use crate::tasks::{self, NewTask, TaskId};
-use crate::text::{Lang, say};
+use crate::text::{Lang, excerpt, say};
 use crate::tools::{Call, Reply, at_most};
 use crate::wit::feishu::Press;
 
-const MOST: usize = 50;
-/// With more than this, a card has no button for each.
+pub const MOST: usize = 50;
+/// With more than this, a card has no button for each, or only for the first ones.
 const MOST_BUTTONS: usize = 8;
 /// Only a meeting's day is known. Taking it to be early keeps a time later that day on it.
 const MEETING_HOUR: SignedDuration = SignedDuration::from_hours(8);
@@ -35,6 +36,13 @@ pub struct Found {
     who: Option<String>,
     /// In the source's own words, such as 下周五前.
     due: Option<String>,
+}
+
+impl Found {
+    /// One that the owner has worded. It is cut to the limits.
+    pub fn worded(title: &str, due: Option<&str>) -> Found {
+        Found { title: excerpt(title, 149), who: None, due: due.map(|due| excerpt(due, 59)) }
+    }
 }
 
 record! {
@@ -118,6 +126,22 @@ pub fn of(source: &str) -> Result<Vec<Candidate>> {
     ledger::query(sql, &[&source])
 }
 
+/// Puts `candidates`, under these `numbers`, in place of those that are open. One with the number or the title of an
+/// adopted one is that one, and is not offered again.
+pub fn renew(source: &str, candidates: Vec<Candidate>, numbers: &[i32], lang: Lang) -> Result<()> {
+    ledger::execute("DELETE FROM pa24.candidate WHERE source = $1 AND task IS NULL", &[&source])?;
+    let adopted = of(source)?;
+    let is_new =
+        |new: &Candidate| adopted.iter().all(|old| old.number != new.number && old.task_title(lang) != new.task_title(lang));
+    let numbered = candidates.into_iter().zip(numbers).map(|(candidate, &number)| Candidate { number, ..candidate });
+    keep(source, &numbered.filter(is_new).collect::<Vec<_>>())
+}
+
+/// What was read from handwriting is never adopted wholesale.
+fn is_one_by_one(source: &str) -> bool {
+    NoteId::typed(source).is_some()
+}
+
 /// The tasks that were made of them stay.
 pub fn forget(source: &str) -> Result<()> {
     ledger::execute("DELETE FROM pa24.candidate WHERE source = $1", &[&source])
@@ -126,6 +150,11 @@ pub fn forget(source: &str) -> Result<()> {
 impl Candidate {
     pub fn is_adopted(&self) -> bool {
         self.task.is_some()
+    }
+
+    /// Its due date in the source's words, and as those were read.
+    pub fn deadline(&self) -> (Option<&str>, Option<Moment>) {
+        (self.due_words.as_deref(), self.due.as_ref().map(|due| due.0))
     }
 
     /// `2. 李四：交方案（下周五前 → 2027年3月12日 周五）`, and the task once there is one.
@@ -139,7 +168,7 @@ impl Candidate {
     }
 
     /// Adopting tells nobody, so another person's action is a task of the owner's that names them.
-    fn task_title(&self, lang: Lang) -> String {
+    pub fn task_title(&self, lang: Lang) -> String {
         self.who.as_ref().map_or(self.title.clone(), |who| say!(lang, "{who}：{}", "{who}: {}", self.title))
     }
 
@@ -154,11 +183,17 @@ impl Candidate {
 pub fn show(cx: &Context, source: &str, candidates: &[Candidate], lang: Lang) -> Vec<String> {
     let mut lines: Vec<String> = candidates.iter().map(|candidate| candidate.line(cx, lang)).collect();
     if let Some(Candidate { number, .. }) = candidates.iter().find(|candidate| !candidate.is_adopted()) {
-        lines.push(say!(
+        lines.push(if is_one_by_one(source) {
+            say!(
+                lang,
+                "采纳后才成为待办，请按编号逐条采纳，如“采纳 {source} {number}”。",
+                "Each becomes a task only if you adopt it by its number, as in “adopt {source} {number}”."
+            )
+        } else { say!(
             lang,
             "采纳后才成为待办：回复“采纳”全部采纳，或按编号，如“采纳 {source} {number}”。",
             "They become tasks only if you adopt them: reply “adopt” for all, or by number, as in “adopt {source} {number}”."
-        ));
+        )});
     }
     lines
 }
@@ -178,16 +213,20 @@ struct Adoption {
 
 fn make_tasks(cx: &Context, source: &str, numbers: &[i32], lang: Lang) -> Result<Adoption> {
     let all = of(source)?;
-    let count = all.len() as i32;
+    let count = all.last().map_or(0, |last| last.number);
     if all.is_empty() {
         return Err(Error::Refused(say!(lang, "{source} 没有候选事项。", "{source} has no candidate actions.")));
     }
-    if let Some(wrong) = numbers.iter().find(|number| !(1..=count).contains(*number)) {
+    if let Some(wrong) = numbers.iter().find(|number| all.iter().all(|candidate| candidate.number != **number)) {
         return Err(Error::Refused(say!(
             lang,
             "{source} 没有第 {wrong} 项，编号是 1 到 {count}。这次什么都没有采纳。",
             "{source} has no number {wrong}: they go from 1 to {count}. Nothing was adopted."
         )));
+    }
+    if is_one_by_one(source) && numbers.is_empty() && all.iter().filter(|it| !it.is_adopted()).count() > 1 {
+        let choice = show(cx, source, &all, lang).join("\n");
+        return Err(Error::Refused(say!(lang, "{source} 有好几项，请选：\n{choice}", "{source} has several. Choose:\n{choice}")));
     }
     let chosen = all.into_iter().filter(|candidate| numbers.is_empty() || numbers.contains(&candidate.number));
     let (before, mut open): (Vec<_>, Vec<_>) = chosen.partition(Candidate::is_adopted);
@@ -218,9 +257,10 @@ fn make_tasks(cx: &Context, source: &str, numbers: &[i32], lang: Lang) -> Result
 pub fn card(source: &str, text: &str, lang: Lang) -> Result<Option<Value>> {
     let open: Vec<i32> = of(source)?.iter().filter(|it| !it.is_adopted()).map(|it| it.number).collect();
     let button = |label, numbers| (label, json!(Button { adopt: source.into(), numbers, lang }));
-    let each = open.iter().filter(|_| (2..=MOST_BUTTONS).contains(&open.len()));
+    let each = open.iter().take(MOST_BUTTONS).filter(|_| is_one_by_one(source) || (2..=MOST_BUTTONS).contains(&open.len()));
     let each = each.map(|number| button(say!(lang, "采纳 {number}", "Adopt {number}"), vec![*number]));
-    let buttons = cards::buttons([button(say!(lang, "全部采纳", "Adopt all"), Vec::new())].into_iter().chain(each));
+    let all = (!is_one_by_one(source)).then(|| button(say!(lang, "全部采纳", "Adopt all"), Vec::new()));
+    let buttons = cards::buttons(all.into_iter().chain(each));
     Ok(cards::card(text, vec![cards::paragraph(text), buttons]).filter(|_| !open.is_empty()))
 }
 

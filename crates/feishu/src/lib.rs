@@ -25,6 +25,7 @@ pub mod tasks;
 mod text;
 mod token;
 pub mod writing;
+pub mod contents;
 
 pub use client::{App, Client};
 pub use contacts::Contact;

@@ -7,6 +7,7 @@ use crate::event::string;
 use crate::text::list;
 use crate::{Client, Error};
 
+/// Unless the address asks for another size.
 const PAGE: usize = 100;
 /// Each may be a metered call.
 const MOST_PAGES: usize = 50;
@@ -25,8 +26,9 @@ impl Client {
         is_past: impl Fn(&Value) -> bool,
     ) -> Result<Vec<Value>, Error> {
         let (mut items, mut token) = (Vec::new(), None);
+        let size = url.query_pairs().all(|(name, _)| name != "page_size").then_some(PAGE);
         for _ in 0..MOST_PAGES {
-            let request = || self.http.get(url.clone()).query(&[("page_size", PAGE)]).query(&[("page_token", &token)]);
+            let request = || self.http.get(url.clone()).query(&[("page_size", size)]).query(&[("page_token", &token)]);
             let page = self.call(request).await.map_err(Error::repeatable)?;
             items.extend(list(&page[name]).iter().take_while(|item| !is_past(item)).cloned());
             if page["has_more"] != true || list(&page[name]).iter().any(&is_past) {

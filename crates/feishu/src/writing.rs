@@ -1,5 +1,8 @@
 //! Makes, fills and deletes documents as the bot.
 
+use std::time::Duration;
+
+use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use crate::error::Failure;
@@ -7,13 +10,25 @@ use crate::event::string;
 use crate::text::field;
 use crate::{Client, Error};
 
-const DOCUMENTS: &str = "/open-apis/docx/v1/documents";
+pub(crate) const DOCUMENTS: &str = "/open-apis/docx/v1/documents";
 const FILES: &str = "/open-apis/drive/v1/files";
+const UPLOAD: &str = "/open-apis/drive/v1/medias/upload_all";
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub enum Block {
     Heading(String),
     Paragraph(String),
     Bullet(String),
+    /// It is added empty.
+    Image,
+}
+
+/// An upload, and the block that is to show it.
+pub struct Placement {
+    pub block: String,
+    pub medium: String,
+    pub width: u32,
+    pub height: u32,
 }
 
 pub struct Made {
@@ -28,6 +43,7 @@ impl Block {
             Block::Paragraph(text) => (2, "text", text),
             Block::Heading(text) => (4, "heading2", text),
             Block::Bullet(text) => (12, "bullet", text),
+            Block::Image => return json!({ "block_id": id, "block_type": 27, "image": {}, "children": [] }),
         };
         let elements = json!([{ "text_run": { "content": text } }]);
         json!({ "block_id": id, "block_type": number, kind: { "elements": elements }, "children": [] })
@@ -73,14 +89,40 @@ impl Client {
 
     /// The text of each block under the title.
     pub async fn block_texts(&self, token: &str) -> Result<Vec<String>, Error> {
-        let url = self.url_under(DOCUMENTS, &[token, "blocks"]);
-        let blocks = self.every_page(url, "items").await?;
+        let blocks = self.blocks(token).await?;
         let text_of = |block: &Value| {
             let elements =
                 block.as_object().and_then(|parts| parts.values().find_map(|part| part["elements"].as_array()));
             elements.into_iter().flatten().map(|element| field(&element["text_run"], "content")).collect()
         };
         Ok(blocks.iter().filter(|block| block["block_id"] != token).map(text_of).collect())
+    }
+
+    /// Gives the upload's token. A repeat does no harm, since an upload that no block shows is seen nowhere.
+    pub async fn upload_image(&self, token: &str, block: &str, name: &str, bytes: &[u8]) -> Result<String, Error> {
+        let request = || {
+            let form = Form::new()
+                .text("file_name", name.to_owned())
+                .text("parent_type", "docx_image")
+                .text("parent_node", block.to_owned())
+                .text("size", bytes.len().to_string())
+                .text("extra", json!({ "drive_route_token": token }).to_string())
+                .part("file", Part::bytes(bytes.to_vec()).file_name(name.to_owned()));
+            self.http.post(self.url(UPLOAD)).multipart(form).timeout(UPLOAD_TIMEOUT)
+        };
+        let data = self.pacer.pace_document(self.call(request)).await.map_err(Error::repeatable)?;
+        string(&data["file_token"]).ok_or_else(|| Error::later("Feishu took the image but gave no token for it"))
+    }
+
+    /// Up to 200.
+    pub async fn show_images(&self, token: &str, images: &[Placement]) -> Result<(), Error> {
+        let request = |Placement { block, medium, width, height }: &Placement| {
+            json!({ "block_id": block, "replace_image": { "token": medium, "width": width, "height": height } })
+        };
+        let body = json!({ "requests": images.iter().map(request).collect::<Vec<_>>() });
+        let url = self.url_under(DOCUMENTS, &[token, "blocks", "batch_update"]);
+        let update = || self.http.patch(url.clone()).query(&[("document_revision_id", "-1")]).json(&body);
+        self.pacer.pace_document(self.call(update)).await.map(drop)
     }
 
     pub async fn delete_document(&self, token: &str) -> Result<(), Error> {

@@ -18,7 +18,7 @@ use crate::sessions::{self, briefing};
 use crate::text::{excerpt, say};
 use crate::tools::{self, Tool};
 use crate::wit::feishu::Press;
-use crate::{cards, ledger, memory, reminders, undo};
+use crate::{cards, ledger, memory, notes, reminders, undo};
 use command::Command;
 use words::Line;
 
@@ -53,6 +53,9 @@ fn understand(cx: &Context, said: &Said) -> Result<Option<String>> {
     let text = said.text.trim();
     if text.chars().nth(LONGEST_LINE).is_some() || text.contains('\n') {
         return Ok(None);
+    }
+    if let Some(reply) = notes::review::typed(cx, said)? {
+        return Ok(Some(reply));
     }
     let line = Line::new(text);
     if status::is_asked(line.whole()) {

@@ -9,8 +9,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Block, State};
-use crate::context::{self, Context};
+use super::{Block, State, images};
+use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::{self, Json, record};
 use crate::outbox::errands::{Errand, Try};
@@ -18,6 +18,7 @@ use crate::outbox::{Body, Channel};
 use crate::text::{Lang, say};
 use crate::wit::documents::{self, Made};
 use crate::wit::feishu::{Delay, Error};
+use crate::wit::schedule::Lane;
 
 /// Half of what Feishu takes in one call.
 const BATCH: usize = 500;
@@ -27,7 +28,7 @@ const LISTING_LAG: SignedDuration = SignedDuration::from_mins(2);
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(24);
 
 /// The ledger's outcome, and within it Feishu's.
-type Step<T> = Result<Result<T, Error>>;
+pub(super) type Step<T> = Result<Result<T, Error>>;
 
 /// Takes Feishu's answer, or ends the step with its error.
 macro_rules! answered {
@@ -38,6 +39,7 @@ macro_rules! answered {
         }
     };
 }
+pub(super) use answered;
 
 #[derive(Serialize, Deserialize)]
 pub struct Push {
@@ -151,6 +153,7 @@ impl Push {
             let sql = "UPDATE pa24.document SET written = $2, tried_at = NULL WHERE id = $1";
             ledger::execute(sql, &[&self.document, &(written as i32)])?;
         }
+        answered!(images::place(self.document, token, &blocks)?);
         self.end(State::Written).map(Ok)
     }
 
@@ -169,7 +172,9 @@ impl Push {
     }
 
     fn end(&self, state: State) -> Result<()> {
-        let sql = "UPDATE pa24.document SET state = $2, blocks = '[]' WHERE id = $1 AND state = 'writing'";
+        let sql = "UPDATE pa24.document SET state = $2, blocks = CASE $2 WHEN 'written' THEN '[]' ELSE blocks END
+                   WHERE id = $1 AND state = 'writing'";
+        context::wake(Lane::Review, AT_ONCE);
         ledger::execute(sql, &[&self.document, &state])
     }
 }

@@ -2,10 +2,12 @@
 //! exactly one document of them.
 
 mod errand;
+mod images;
 
 use jiff::Timestamp;
 
-pub use crate::wit::documents::Block;
+pub use crate::wit::documents::{Block, Image};
+pub use images::uploads;
 
 use crate::context::Context;
 use crate::error::Result;
@@ -44,6 +46,16 @@ pub fn write(cx: &Context, mark: &str, title: &str, blocks: Vec<Block>, lang: La
     Ok(Some(document))
 }
 
+/// Goes on with one that has failed, from where it stopped. If it was never made, that is in today's folder.
+pub fn resume(cx: &Context, document: i64, mark: &str, lang: Lang) -> Result<()> {
+    let resumed: Option<()> = ledger::find(
+        "UPDATE pa24.document SET state = 'writing', folder = CASE WHEN token IS NULL AND tried_at IS NULL THEN coalesce($2, folder) ELSE folder END
+         WHERE id = $1 AND state = 'failed' RETURNING id",
+        &[&document, &folder(cx).map(String::from)],
+    )?;
+    errands::enqueue(cx, resumed.map(|()| Push { document, mark: mark.into(), lang, discards: false }))
+}
+
 /// Deletes it in Feishu, or sees that it is never made. Says whether Feishu is connected, and so will follow.
 pub fn discard(cx: &Context, document: i64, mark: &str, lang: Lang) -> Result<bool> {
     ledger::execute("UPDATE pa24.document SET state = 'discarded', blocks = '[]' WHERE id = $1", &[&document])?;
@@ -64,7 +76,9 @@ pub fn work(cx: &Context) -> Result<Option<Timestamp>> {
 
 impl Block {
     pub fn text(&self) -> &str {
-        let (Block::Heading(text) | Block::Paragraph(text) | Block::Bullet(text)) = self;
-        text
+        match self {
+            Block::Heading(text) | Block::Paragraph(text) | Block::Bullet(text) => text,
+            Block::Image(_) => "",
+        }
     }
 }

@@ -115,6 +115,9 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
             None,
         ));
     }
+    if let Some(answer) = crate::notes::review::press(cx, press)? {
+        return Ok(answer);
+    }
     if let Some(answer) = memos::press(cx, press)? {
         return Ok(answer);
     }

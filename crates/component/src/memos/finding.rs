@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::error::{Result, refuse};
 use crate::ledger::{self, column};
 use crate::moment::Moment;
+use crate::notes::review;
 use crate::search::{self, Query, Shelf};
 use crate::text::{Lang, excerpt, say};
 use crate::tools::{self, Call, Reply, at_most};
@@ -33,6 +34,10 @@ pub fn find(call: &Call, query: Option<&str>, limit: u32, offset: Option<u32>) -
     if memos.iter().any(|memo| memo.from_outside) {
         call.reads_outside()?;
     }
+    let notes = match query.filter(|_| skipped == 0) {
+        Some(query) => review::also_found(call, query, lang)?,
+        None => None,
+    };
     let words = query.map(|query| excerpt(query, 40));
     let mut lines = vec![match (words, total) {
         (None, 0) => say!(lang, "还没有备忘。", "There are no memos yet."),
@@ -56,6 +61,10 @@ pub fn find(call: &Call, query: Option<&str>, limit: u32, offset: Option<u32>) -
     let mut output = tools::page("memos", results.into_iter(), offset, total);
     if !is_exact && total > 0 {
         output["note"] = "None shares a whole word with the query.".into();
+    }
+    if let Some((shown, found)) = notes {
+        lines.push(shown);
+        output["handwritten_notes"] = found;
     }
     Ok(Reply::receipt(lines.join("\n"), output))
 }

@@ -15,6 +15,7 @@ use crate::documents::Block;
 use crate::error::{Result, refuse};
 use crate::ledger::{self, column};
 use crate::moment::Moment;
+use crate::notes::{NoteId, review};
 use crate::text::{Lang, excerpt, say};
 use crate::tools::{Call, Reply, at_most};
 use crate::wit::feishu::Press;
@@ -153,6 +154,7 @@ pub fn card_of_turn(turn: i64, report: &str, lang: Lang) -> Result<Option<Value>
 pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     candidates::press(cx, press, |source| match Memo::select("m.id = $1", &[&MemoId::typed(source)])?.pop() {
         Some(memo) => show(cx, &memo),
+        None if let Some(note) = NoteId::typed(source) => review::approval(cx, note),
         None => Ok(say!(cx.language(""), "{source} 已被删除或取代。", "{source} has been deleted or replaced.")),
     })
 }

@@ -14,6 +14,7 @@ use jiff::civil::Date;
 pub use actions::ACTIONS;
 pub use finding::related;
 pub use minutes::{card_of_turn, press};
+pub use reading::page as page_of_text;
 pub use web::with_sources;
 
 use crate::context::Context;

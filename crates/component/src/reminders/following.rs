@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manner::{MINUTES_IN_A_YEAR, Manner};
 use super::trail::{self, Entry, Event};
-use super::{Reminder, State, occurrence, receipts};
+use super::{Reminder, ReminderId, State, occurrence, receipts};
 use crate::calendar::{self, EventId};
 use crate::context::Context;
 use crate::error::{Result, refuse};
@@ -84,6 +84,12 @@ pub fn moved(cx: &Context, subject: Subject, text: &str) -> Result<()> {
 /// Call it after the subject was completed or cancelled. Nags and snoozes stop; a series goes on with its next time.
 pub fn closed(cx: &Context, subject: Subject) -> Result<()> {
     of(subject)?.map_or(Ok(()), |reminder| end(cx, reminder))
+}
+
+/// Cancels an ordinary reminder whose matter is settled, and withdraws what it has queued.
+pub fn settled(cx: &Context, id: ReminderId) -> Result<()> {
+    let open = Reminder::lock(id)?.filter(|reminder| reminder.state != State::Cancelled);
+    open.map_or(Ok(()), |reminder| end(cx, Reminder { state: State::Cancelled, ..reminder }))
 }
 
 fn end(cx: &Context, reminder: Reminder) -> Result<()> {

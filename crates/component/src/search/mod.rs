@@ -13,7 +13,7 @@ use pa24_search::{Question, Segment};
 use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::ledger::words;
-use crate::{memory, memos};
+use crate::{memory, memos, notes};
 use segments::Stored;
 
 /// So much text is turned into postings at a time, which bounds the memory that `add` needs.
@@ -31,6 +31,7 @@ words! {
     pub enum Shelf {
         Memo = "memo",
         Memory = "memory",
+        Note = "note",
     }
 }
 
@@ -94,7 +95,10 @@ pub fn remove_all(shelf: Shelf, entries: &[Entry]) -> Result<()> {
 
 /// The lane that, after a start, indexes again the records whose terms an earlier release made.
 pub fn work() -> Result<Option<Timestamp>> {
-    Ok((refresh(Shelf::Memo, memos::index_again)? || refresh(Shelf::Memory, memory::index_again)?).then_some(AT_ONCE))
+    let has_worked = refresh(Shelf::Memo, memos::index_again)?
+        || refresh(Shelf::Memory, memory::index_again)?
+        || refresh(Shelf::Note, notes::review::index_again)?;
+    Ok(has_worked.then_some(AT_ONCE))
 }
 
 /// Does a batch, and says whether there was one. `add_again` reads the records with these ids, and calls `add`.

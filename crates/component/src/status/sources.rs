@@ -14,11 +14,11 @@ use crate::moment::Moment;
 use crate::reminders::ReminderId;
 use crate::text::{Lang, excerpt, say};
 use crate::wit::agents;
-use crate::{digests, notices, proposals, tasks};
+use crate::{digests, notes, notices, proposals, tasks};
 
 /// In the order of their lines.
 const SOURCES: &[fn(&Context, Lang) -> Result<Section>] =
-    &[waiting_proposals, jobs, tasks_due, reminders_today, reminders_later, digest_plans, unread_notices, sessions];
+    &[waiting_proposals, notes_to_review, jobs, tasks_due, reminders_today, reminders_later, digest_plans, unread_notices, sessions];
 
 /// A day, and a margin, so that one brief leaves no gap after the one before.
 const RECENT: SignedDuration = SignedDuration::from_hours(26);
@@ -60,6 +60,15 @@ fn waiting_proposals(cx: &Context, lang: Lang) -> Result<Section> {
     let total = waiting.len() as i64;
     let items = waiting.into_iter().map(|(id, preview)| item(id, preview, None));
     Ok(section("proposals", say!(lang, "等你确认", "To confirm"), items, total))
+}
+
+/// A note is news only while its review card is good.
+fn notes_to_review(cx: &Context, lang: Lang) -> Result<Section> {
+    let waiting = notes::review::awaiting()?;
+    let is_news = waiting.iter().any(|(.., since)| *since > cx.now - notes::review::GOOD_FOR);
+    let total = waiting.len() as i64;
+    let items = waiting.into_iter().map(|(id, title, _)| item(id, title, None));
+    Ok(Section { is_news, ..section("notes", say!(lang, "待审的笔记", "Notes to review"), items, total) })
 }
 
 /// A question that the owner has left unanswered for a day is not brought up every morning.

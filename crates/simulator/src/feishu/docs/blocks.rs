@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::drive::Medium;
 use super::invalid;
 use super::tree::{Tree, kind_of, run};
 use crate::feishu::Tenant;
@@ -62,19 +63,28 @@ pub fn delete_children(tenant: &mut Tenant, asked: &Asked) -> Answer {
 }
 
 pub fn patch(tenant: &mut Tenant, asked: &Asked) -> Answer {
-    let (id, image) = (asked.part("block"), &asked.body["replace_image"]["token"]);
-    let uploaded = tenant.documents.media.iter().any(|medium| *image == medium.token && medium.block == id);
+    let media = tenant.documents.media.clone();
+    write(tenant, asked, |tree| Ok(json!({ "block": update(tree, &media, asked.part("block"), &asked.body)? })))
+}
+
+pub fn patch_many(tenant: &mut Tenant, asked: &Asked) -> Answer {
+    let (media, requests) = (tenant.documents.media.clone(), at_most(200, &asked.body, "requests")?);
     write(tenant, asked, |tree| {
-        let block = tree.get(id)?;
-        let kind = kind_of(block);
-        match asked.body.pointer("/update_text_elements/elements") {
-            Some(elements) if block[kind].get("elements").is_some() => block[kind]["elements"] = elements.clone(),
-            None if uploaded => block["image"]["token"] = image.clone(),
-            None if image.is_string() => return Err(Refusal::new(1770013, "the image was not uploaded to this block")),
-            _ => return Err(invalid("give replace_image or update_text_elements, as suits the block")),
-        }
-        Ok(json!({ "block": block }))
+        let blocks = requests.iter().map(|request| update(tree, &media, text(&request["block_id"]), request));
+        Ok(json!({ "blocks": blocks.collect::<Result<Vec<_>, _>>()? }))
     })
+}
+
+fn update(tree: &mut Tree, media: &[Medium], id: &str, request: &Value) -> Answer {
+    let (block, image) = (tree.get(id)?, &request["replace_image"]);
+    let (kind, uploaded) = (kind_of(block), media.iter().any(|medium| image["token"] == medium.token && medium.block == id));
+    match request.pointer("/update_text_elements/elements") {
+        Some(elements) if block[kind].get("elements").is_some() => block[kind]["elements"] = elements.clone(),
+        None if uploaded => block["image"] = image.clone(),
+        None if image.is_object() => return Err(Refusal::new(1770013, "the image was not uploaded to this block")),
+        _ => return Err(invalid("give replace_image or update_text_elements, as suits the block")),
+    }
+    Ok(block.clone())
 }
 
 /// All of a write happens or none, and once for a `client_token` while that is remembered.

@@ -27,6 +27,7 @@ pub const ROUTES: &[Route] = &[
     ("GET /docx/v1/documents/{token}", READ, get),
     ("GET /docx/v1/documents/{token}/raw_content", READ, raw_content),
     ("GET /docx/v1/documents/{token}/blocks", READ, blocks::list),
+    ("PATCH /docx/v1/documents/{token}/blocks/batch_update", WRITE, blocks::patch_many),
     ("PATCH /docx/v1/documents/{token}/blocks/{block}", WRITE, blocks::patch),
     ("GET /docx/v1/documents/{token}/blocks/{block}/children", READ, blocks::list_children),
     ("POST /docx/v1/documents/{token}/blocks/{block}/children", WRITE, blocks::add_children),
@@ -96,6 +97,8 @@ pub struct Edit {
     /// What to find, and what to put there.
     replace: Option<(String, String)>,
     deleted: Option<bool>,
+    /// The place, from 0, of an image in whose block another is put.
+    replace_image: Option<usize>,
 }
 
 impl Document {
@@ -182,6 +185,12 @@ pub async fn edit(State(feishu): State<Feishu>, Input(edit): Input<Edit>) -> Res
         && !document.tree.replace(old, new)
     {
         return Err(Failure::bad_input(format!("the document does not hold {old:?}")));
+    }
+    if let Some(place) = edit.replace_image {
+        let image = document.tree.images().nth(place).ok_or(Failure::bad_input(format!("no image {place}")))?;
+        if let Ok(block) = document.tree.get(&image) {
+            block["image"]["token"] = fresh_id("box").into();
+        }
     }
     if edit.text.is_some() {
         document.tree = Tree::new(&edit.token);

@@ -82,6 +82,12 @@ impl Tree {
         self.blocks.get(id).is_some_and(|block| kind_of(block) == "image")
     }
 
+    /// Their ids, in order.
+    pub fn images(&self) -> std::vec::IntoIter<String> {
+        let images = self.in_order().into_iter().filter(|block| kind_of(block) == "image");
+        images.map(|block| text(&block["block_id"]).to_owned()).collect::<Vec<_>>().into_iter()
+    }
+
     pub fn shows_image(&self, token: &str) -> bool {
         self.blocks.values().any(|block| block["image"]["token"] == token)
     }
