@@ -16,7 +16,7 @@ use crate::{candidates, memos};
 const LISTED: usize = 20;
 /// Of a note `n` and its latest version `v`.
 const ANY: &str = "true";
-const WAITS: &str = "(v.state IN ('awaiting', 'returned', 'failed') OR v.state = 'approved' AND v.standing = 'changed')";
+const WAITS: &str = "(v.state IN ('awaiting', 'failed') OR v.state = 'approved' AND v.standing = 'changed')";
 
 /// With their titles and since when, oldest first.
 pub fn awaiting() -> Result<Vec<(NoteId, String, Timestamp)>> {
