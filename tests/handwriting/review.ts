@@ -135,7 +135,10 @@ describe('reviewing a note', () => {
     assert.match(await refusal('pa24_notes', { action: 'republish', id }), /不需要新版本/)
 
     // An edit after approval is noticed unasked, once.
-    await feishu.documents.edit(document.token, { replace: ['(2) 订会议室', '(2) 订大会议室'], append: '(4) 联系供应商' })
+    await feishu.documents.edit(document.token, {
+      replace: ['(2) 订会议室', '(2) 订大会议室'],
+      append: '(4) 联系供应商',
+    })
     await feishu.documents.edit(document.token, { replace_image: 0 })
     await server.goTo('2027-03-04T08:00')
     const told = await feishu.sent('那次通过仍有记录')
@@ -187,7 +190,8 @@ describe('reviewing a note', () => {
     assert.equal((await feishu.sent(`审阅笔记 ${id}`)).length, 2)
     const old = await card(`${id} v1`)
     assert.match((await press(old, old.values[0])).says, /超过 7 天/)
-    const reads = async () => (await feishu.state()).calls.filter(({ method, path }) => method === 'GET' && /docx/.test(path))
+    const reads = async () =>
+      (await feishu.state()).calls.filter(({ method, path }) => method === 'GET' && /docx/.test(path))
     const before = (await reads()).length
     await goTo('2027-06-01T08:00')
     assert.deepEqual(
@@ -217,7 +221,10 @@ describe('reviewing a note', () => {
     await notes('republish', { id })
     await settle()
     assert.equal((await documentOf(id)).images.length, 1)
-    assert.deepEqual([await states(id), (await notes('verify', { id })).result], [['superseded', 'awaiting'], 'matches'])
+    assert.deepEqual(
+      [await states(id), (await notes('verify', { id })).result],
+      [['superseded', 'awaiting'], 'matches'],
+    )
   })
 
   test('a lost answer and a kill at each stage leave one document, each image once, and one card', async (t) => {
@@ -277,11 +284,17 @@ describe('reviewing a note', () => {
     const { dsh, ledger } = server
     const { note, notes, states } = reviewing(server)
     const marked = ['# 不是标题', '![x](x.png) <b>粗</b> *星* a\\b', '1. 不是列表']
-    const id = await note({ ...short('草稿'), pages: [{ page: 1, transcript: `${marked.join('\n')}\n35万`, doubts: [doubt] }] })
+    const id = await note({
+      ...short('草稿'),
+      pages: [{ page: 1, transcript: `${marked.join('\n')}\n35万`, doubts: [doubt] }],
+    })
     const { link: file, text, fingerprint, changes } = await notes('inspect', { id })
     const written = readFileSync(file, 'utf8')
     assert.deepEqual([marked.filter((line) => !text.includes(line)), changes], [[], []])
-    assert.ok(written.includes('\\# 不是标题\n\n!\\[x\\](x.png) \\<b\\>粗\\</b\\> \\*星\\* a\\\\b\n\n1\\. 不是列表'), written)
+    assert.ok(
+      written.includes('\\# 不是标题\n\n!\\[x\\](x.png) \\<b\\>粗\\</b\\> \\*星\\* a\\\\b\n\n1\\. 不是列表'),
+      written,
+    )
     const [page, crop] = [...written.matchAll(/^!\[.*\]\((.*)\)$/gm)].map(([, name]) => join(dirname(file), name))
     assert.ok(existsSync(page))
 
@@ -316,7 +329,10 @@ describe('reviewing a note', () => {
     assert.deepEqual(await states(id), ['awaiting'])
     await notes('republish', { id })
     assert.equal(readFileSync(file, 'utf8'), edited)
-    assert.match((await decide({ decision: 'return', reason: '再看看' }, 'allowed-once')).asked, /再看看.*− 35万\n\+ 85万/s)
+    assert.match(
+      (await decide({ decision: 'return', reason: '再看看' }, 'allowed-once')).asked,
+      /再看看.*− 35万\n\+ 85万/s,
+    )
     await notes('republish', { id })
     await decide(approve, 'allowed-once')
     const { versions } = await notes('inspect', { id })

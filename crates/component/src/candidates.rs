@@ -131,8 +131,9 @@ pub fn of(source: &str) -> Result<Vec<Candidate>> {
 pub fn renew(source: &str, candidates: Vec<Candidate>, numbers: &[i32], lang: Lang) -> Result<()> {
     ledger::execute("DELETE FROM pa24.candidate WHERE source = $1 AND task IS NULL", &[&source])?;
     let adopted = of(source)?;
-    let is_new =
-        |new: &Candidate| adopted.iter().all(|old| old.number != new.number && old.task_title(lang) != new.task_title(lang));
+    let is_new = |new: &Candidate| {
+        adopted.iter().all(|old| old.number != new.number && old.task_title(lang) != new.task_title(lang))
+    };
     let numbered = candidates.into_iter().zip(numbers).map(|(candidate, &number)| Candidate { number, ..candidate });
     keep(source, &numbered.filter(is_new).collect::<Vec<_>>())
 }
@@ -226,7 +227,11 @@ fn make_tasks(cx: &Context, source: &str, numbers: &[i32], lang: Lang) -> Result
     }
     if is_one_by_one(source) && numbers.is_empty() && all.iter().filter(|it| !it.is_adopted()).count() > 1 {
         let choice = show(cx, source, &all, lang).join("\n");
-        return Err(Error::Refused(say!(lang, "{source} 有好几项，请选：\n{choice}", "{source} has several. Choose:\n{choice}")));
+        return Err(Error::Refused(say!(
+            lang,
+            "{source} 有好几项，请选：\n{choice}",
+            "{source} has several. Choose:\n{choice}"
+        )));
     }
     let chosen = all.into_iter().filter(|candidate| numbers.is_empty() || numbers.contains(&candidate.number));
     let (before, mut open): (Vec<_>, Vec<_>) = chosen.partition(Candidate::is_adopted);
@@ -257,7 +262,8 @@ fn make_tasks(cx: &Context, source: &str, numbers: &[i32], lang: Lang) -> Result
 pub fn card(source: &str, text: &str, lang: Lang) -> Result<Option<Value>> {
     let open: Vec<i32> = of(source)?.iter().filter(|it| !it.is_adopted()).map(|it| it.number).collect();
     let button = |label, numbers| (label, json!(Button { adopt: source.into(), numbers, lang }));
-    let each = open.iter().take(MOST_BUTTONS).filter(|_| is_one_by_one(source) || (2..=MOST_BUTTONS).contains(&open.len()));
+    let each =
+        open.iter().take(MOST_BUTTONS).filter(|_| is_one_by_one(source) || (2..=MOST_BUTTONS).contains(&open.len()));
     let each = each.map(|number| button(say!(lang, "采纳 {number}", "Adopt {number}"), vec![*number]));
     let all = (!is_one_by_one(source)).then(|| button(say!(lang, "全部采纳", "Adopt all"), Vec::new()));
     let buttons = cards::buttons(all.into_iter().chain(each));

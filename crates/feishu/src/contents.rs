@@ -73,7 +73,8 @@ fn written_out(element: &Value) -> String {
         return String::new();
     };
     let says = ["content", "user_id", "token", "file_token", "expire_time", "url", "block_id"];
-    let (says, style) = (says.iter().find_map(|name| inner[name].as_str()).unwrap_or_default(), &inner["text_element_style"]);
+    let (says, style) =
+        (says.iter().find_map(|name| inner[name].as_str()).unwrap_or_default(), &inner["text_element_style"]);
     let mut text = if kind == "text_run" { says.into() } else { format!("[{kind} {says}]") };
     if let Some(url) = style["link"]["url"].as_str() {
         text = format!("[{text}]({url})");

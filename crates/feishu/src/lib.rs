@@ -11,6 +11,7 @@ mod bot;
 pub mod calendar;
 mod client;
 mod contacts;
+pub mod contents;
 mod documents;
 mod error;
 mod event;
@@ -25,7 +26,6 @@ pub mod tasks;
 mod text;
 mod token;
 pub mod writing;
-pub mod contents;
 
 pub use client::{App, Client};
 pub use contacts::Contact;

@@ -116,9 +116,7 @@ impl Client {
 
     /// Up to 200.
     pub async fn show_images(&self, token: &str, images: &[Placement]) -> Result<(), Error> {
-        let request = |Placement { block, medium, width, height }: &Placement| {
-            json!({ "block_id": block, "replace_image": { "token": medium, "width": width, "height": height } })
-        };
+        let request = |Placement { block, medium, width, height }: &Placement| json!({ "block_id": block, "replace_image": { "token": medium, "width": width, "height": height } });
         let body = json!({ "requests": images.iter().map(request).collect::<Vec<_>>() });
         let url = self.url_under(DOCUMENTS, &[token, "blocks", "batch_update"]);
         let update = || self.http.patch(url.clone()).query(&[("document_revision_id", "-1")]).json(&body);

@@ -44,7 +44,9 @@ fn upload(document: i64, token: &str, block: &str, image: &Image) -> Step<String
 /// Each image with its block. If someone has added or removed one meanwhile, they are known by the text above them.
 fn paired<'a>(seen: &'a [Seen], blocks: &'a [Block]) -> Vec<(&'a Frame, &'a Image)> {
     let frames = seen.windows(2).filter_map(|pair| match pair {
-        [Seen::Heading(above) | Seen::Paragraph(above) | Seen::Bullet(above), Seen::Image(frame)] => Some((&**above, frame)),
+        [Seen::Heading(above) | Seen::Paragraph(above) | Seen::Bullet(above), Seen::Image(frame)] => {
+            Some((&**above, frame))
+        }
         [_, Seen::Image(frame)] => Some(("", frame)),
         _ => None,
     });

@@ -17,8 +17,17 @@ use crate::wit::agents;
 use crate::{digests, notes, notices, proposals, tasks};
 
 /// In the order of their lines.
-const SOURCES: &[fn(&Context, Lang) -> Result<Section>] =
-    &[waiting_proposals, notes_to_review, jobs, tasks_due, reminders_today, reminders_later, digest_plans, unread_notices, sessions];
+const SOURCES: &[fn(&Context, Lang) -> Result<Section>] = &[
+    waiting_proposals,
+    notes_to_review,
+    jobs,
+    tasks_due,
+    reminders_today,
+    reminders_later,
+    digest_plans,
+    unread_notices,
+    sessions,
+];
 
 /// A day, and a margin, so that one brief leaves no gap after the one before.
 const RECENT: SignedDuration = SignedDuration::from_hours(26);

@@ -52,7 +52,8 @@ impl Host for Call {
     }
 
     async fn show(&mut self, token: String, images: Vec<(Frame, Image)>) -> Outcome<()> {
-        let placed = |(Frame { block, medium }, Image { width, height, .. })| wire::Placement { block, medium, width, height };
+        let placed =
+            |(Frame { block, medium }, Image { width, height, .. })| wire::Placement { block, medium, width, height };
         let images: Vec<_> = images.into_iter().map(placed).collect();
         self.with_client(|client| async move { client.show_images(&token, &images).await }).await
     }
@@ -73,7 +74,9 @@ impl Call {
         let file = locate(&self.shim.home.workspace, path)?;
         match file.metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Ok(found) if !found.is_file() || found.len() > LARGEST_IMAGE => anyhow::bail!("{path} is no image of up to 20 MiB"),
+            Ok(found) if !found.is_file() || found.len() > LARGEST_IMAGE => {
+                anyhow::bail!("{path} is no image of up to 20 MiB")
+            }
             _ => tokio::fs::read(file).await.map(Some).with_context(|| format!("cannot read {path}")),
         }
     }

@@ -30,16 +30,23 @@ fn of(notes: Vec<i64>) -> Result<Vec<Version>> {
     )
 }
 
+/// It takes no lock on a note that has one, since whoever adopts has locked the actions first.
 fn of_one(cx: &Context, note: NoteId, lang: Lang) -> Result<Version> {
+    if let Some(version) = of(vec![note.0])?.pop() {
+        return Ok(version);
+    }
     let latest = Version::latest(note, lang)?;
     let (name, state) = (latest.name(), latest.state_in_words(cx, lang));
-    of(vec![note.0])?.pop().ok_or_else(|| {
-        Error::Refused(say!(lang, "{name} {state}，还没有通过的版本。请先审阅。", "{name} is {state}, and no version is approved. Review it first."))
-    })
+    Err(Error::Refused(say!(lang, "{name} {state}，还没有通过的版本。请先审阅。", "{name} is {state}, and no version is approved. Review it first.")))
 }
 
 fn as_entry(version: &Version, index: impl FnOnce(Entry) -> Result<()>) -> Result<()> {
-    index(Entry { id: version.note.0, text: &contents::text_of(&version.lines()?), topic: None, date: Some(version.day) })
+    index(Entry {
+        id: version.note.0,
+        text: &contents::text_of(&version.lines()?),
+        topic: None,
+        date: Some(version.day),
+    })
 }
 
 fn index(version: &Version) -> Result<()> {
@@ -69,7 +76,11 @@ pub fn approval(cx: &Context, note: NoteId) -> Result<String> {
     let (name, lang, title) = (version.name(), version.lang, &version.title);
     let mut lines = vec![
         say!(lang, "{name} 已通过：{title}", "{name} is approved: {title}"),
-        say!(lang, "它现在可以搜索到。通过本身不会执行其中任何事。", "It can now be searched. Approving carries out nothing in it."),
+        say!(
+            lang,
+            "它现在可以搜索到。通过本身不会执行其中任何事。",
+            "It can now be searched. Approving carries out nothing in it."
+        ),
     ];
     lines.extend(candidates::show(cx, &source, &candidates::of(&source)?, lang));
     Ok(lines.join("\n"))
@@ -100,7 +111,8 @@ pub fn shown(call: &Call, notes: Vec<i64>, query: &str, lang: Lang) -> Result<Ve
         let Version { note, number, title, day, .. } = &version;
         let (date, address) = (Moment::Day(*day).show(call.cx, lang), version.address().unwrap_or_default());
         let line = say!(lang, "{title}（{date}） · {note}", "{title} ({date}) · {note}");
-        let found = json!({ "id": note, "version": number, "title": title, "date": day, "snippet": snippet, "link": address });
+        let found =
+            json!({ "id": note, "version": number, "title": title, "date": day, "snippet": snippet, "link": address });
         Ok((format!("{line}\n   › {snippet}\n   › {address}"), found))
     };
     of(notes)?.into_iter().map(each).collect()
@@ -110,7 +122,13 @@ pub fn shown(call: &Call, notes: Vec<i64>, query: &str, lang: Lang) -> Result<Ve
 pub fn also_found(call: &Call, query: &str, lang: Lang) -> Result<Option<(String, Value)>> {
     let (notes, true) = matching(call.cx, query)? else { return Ok(None) };
     let total = notes.len();
-    let (lines, found): (Vec<_>, Vec<_>) = shown(call, notes.into_iter().take(BESIDE_MEMOS).collect(), query, lang)?.into_iter().unzip();
-    let text = say!(lang, "手写笔记里有 {total} 份提到它：\n• {}", "Handwritten notes that have it, of {total}:\n• {}", lines.join("\n• "));
+    let (lines, found): (Vec<_>, Vec<_>) =
+        shown(call, notes.into_iter().take(BESIDE_MEMOS).collect(), query, lang)?.into_iter().unzip();
+    let text = say!(
+        lang,
+        "手写笔记里有 {total} 份提到它：\n• {}",
+        "Handwritten notes that have it, of {total}:\n• {}",
+        lines.join("\n• ")
+    );
     Ok(Some((text, found.into())))
 }

@@ -65,7 +65,10 @@ pub fn send(cx: &Context, version: &Version, news: Option<String>) -> Result<()>
         )?;
         Ok((label, json!(Button::Review(token))))
     };
-    let buttons = [button(say!(lang, "通过", "Approve"), Decision::Approve)?, button(say!(lang, "退回", "Return"), Decision::Return)?];
+    let buttons = [
+        button(say!(lang, "通过", "Approve"), Decision::Approve)?,
+        button(say!(lang, "退回", "Return"), Decision::Return)?,
+    ];
     let until = cx.show(cx.now + GOOD_FOR, lang);
     let terms = say!(
         lang,
@@ -76,7 +79,8 @@ pub fn send(cx: &Context, version: &Version, news: Option<String>) -> Result<()>
         "tag": "button", "text": { "tag": "plain_text", "content": say!(lang, "打开文档", "Open the document") },
         "behaviors": [{ "type": "open_url", "default_url": link }],
     });
-    let card = cards::card(&text, vec![cards::paragraph(&text), open, cards::buttons(buttons), cards::paragraph(&terms)]);
+    let card =
+        cards::card(&text, vec![cards::paragraph(&text), open, cards::buttons(buttons), cards::paragraph(&terms)]);
     let plain = say!(
         lang,
         "{text}\n{link}\n请在 {until} 前回复“通过 {note} v{number}”或“退回 {note} 原因”。",
@@ -89,7 +93,9 @@ pub fn send(cx: &Context, version: &Version, news: Option<String>) -> Result<()>
 pub fn summary(version: &Version) -> Result<Vec<String>> {
     let Version { title, lang, changes, number, .. } = version;
     let (name, lang, lines) = (version.name(), *lang, version.lines()?);
-    let count = |is_page| lines.iter().filter(|line| matches!(line, Line::Picture(it) if it.original.is_some() == is_page)).count();
+    let count = |is_page| {
+        lines.iter().filter(|line| matches!(line, Line::Picture(it) if it.original.is_some() == is_page)).count()
+    };
     let (pages, crops, fingerprint) = (count(true), count(false), version.fingerprint.as_deref().unwrap_or_default());
     let mut summary = vec![
         say!(lang, "{name} 等你审阅：{title}", "{name} awaits your review: {title}"),
@@ -103,12 +109,20 @@ pub fn summary(version: &Version) -> Result<Vec<String>> {
     summary.extend(match (is_edited, changes.is_empty()) {
         (true, true) => Some(say!(lang, "和 v{before} 相比没有改动。", "Nothing has changed since v{before}.")),
         (true, false) => Some(say!(lang, "和 v{before} 相比的改动：", "Changes since v{before}:")),
-        (false, false) => Some(say!(lang, "注意，读回的文档和写入的不一样：", "Mind that the document read back otherwise than it was written:")),
+        (false, false) => Some(say!(
+            lang,
+            "注意，读回的文档和写入的不一样：",
+            "Mind that the document read back otherwise than it was written:"
+        )),
         (false, true) => None,
     });
     summary.extend(changes.iter().cloned());
     summary.push(say!(lang, "指纹：{fingerprint}", "Fingerprint: {fingerprint}"));
-    summary.push(say!(lang, "通过只表示文字无误，不会执行其中任何事。", "Approving says that the text is right, and carries out nothing in it."));
+    summary.push(say!(
+        lang,
+        "通过只表示文字无误，不会执行其中任何事。",
+        "Approving says that the text is right, and carries out nothing in it."
+    ));
     Ok(summary)
 }
 
@@ -133,7 +147,9 @@ fn republishing(version: &Version, text: &str) -> Option<serde_json::Value> {
 pub fn press(cx: &Context, press: &Press) -> Result<Option<String>> {
     let outcome = match serde_json::from_str(&press.value) {
         Ok(Button::Review(token)) => redeem(cx, &token, &press.sender, None),
-        Ok(Button::Republish(note)) => Version::latest(note, cx.language("")).and_then(|it| request(cx, &it, Request::Republish)),
+        Ok(Button::Republish(note)) => {
+            Version::latest(note, cx.language("")).and_then(|it| request(cx, &it, Request::Republish))
+        }
         Err(_) => return Ok(None),
     };
     let (kind, text) = match outcome {
@@ -153,26 +169,43 @@ pub fn token_for(version: &Version, decision: Decision) -> Result<Option<String>
 
 /// Spends the token and leaves its decision for the lane. A refusal has changed nothing.
 pub fn redeem(cx: &Context, token: &str, by: &str, reason: Option<String>) -> Result<String> {
-    let sql = "SELECT note, number, fingerprint, owner, decision, expires_at, spent FROM pa24.review_token WHERE token = $1";
+    let sql =
+        "SELECT note, number, fingerprint, owner, decision, expires_at, spent FROM pa24.review_token WHERE token = $1";
     let Some(Token { note, .. }) = ledger::find::<Token>(sql, &[&token])?.filter(|token| token.owner == by) else {
-        refuse!("{}", say!(
-            cx.language(""),
-            "这个按钮不是我发给你的，什么都没有做。说“待审笔记”可以看到等你审阅的。",
-            "This button was not issued to you, so nothing was done. Say “notes to review” to see what waits."
-        ));
+        refuse!(
+            "{}",
+            say!(
+                cx.language(""),
+                "这个按钮不是我发给你的，什么都没有做。说“待审笔记”可以看到等你审阅的。",
+                "This button was not issued to you, so nothing was done. Say “notes to review” to see what waits."
+            )
+        );
     };
     let latest = Version::latest(note, cx.language(""))?;
     // Read again, now that the note is locked.
     let Token { number, fingerprint, decision, expires_at, spent, .. } = ledger::one(sql, &[&token])?;
     let (name, lang, again) = (latest.name(), latest.lang, how_to_republish(note, latest.lang));
     let cause = if number != latest.number || latest.fingerprint.as_ref() != Some(&fingerprint) {
-        say!(lang, "这是 {note} v{number} 的卡片，现在的版本是 v{}。", "This card is for {note} v{number}, and the version is now v{}.", latest.number)
+        say!(
+            lang,
+            "这是 {note} v{number} 的卡片，现在的版本是 v{}。",
+            "This card is for {note} v{number}, and the version is now v{}.",
+            latest.number
+        )
     } else if latest.state != State::Awaiting {
         say!(lang, "{name} {}。", "{name} was {}.", latest.state_in_words(cx, lang))
     } else if spent && latest.request.is_none() {
-        say!(lang, "{name} 的这张卡片已经用过，或已有更新的一张。要新卡片，请{again}。", "This card for {name} has been used, or a newer one has come. For another, {again}.")
+        say!(
+            lang,
+            "{name} 的这张卡片已经用过，或已有更新的一张。要新卡片，请{again}。",
+            "This card for {name} has been used, or a newer one has come. For another, {again}."
+        )
     } else if cx.now > expires_at {
-        say!(lang, "{name} 的这张卡片已超过 7 天。要新卡片，请{again}。", "This card for {name} is over 7 days old. For a new one, {again}.")
+        say!(
+            lang,
+            "{name} 的这张卡片已超过 7 天。要新卡片，请{again}。",
+            "This card for {name} is over 7 days old. For a new one, {again}."
+        )
     } else {
         let checking = request(cx, &latest, Request::Decide(Ruling { decision, fingerprint, by: by.into(), reason }))?;
         return spend_all(note).map(|()| checking);
@@ -183,15 +216,29 @@ pub fn redeem(cx: &Context, token: &str, by: &str, reason: Option<String>) -> Re
 fn request(cx: &Context, version: &Version, request: Request) -> Result<String> {
     let (name, lang) = (version.name(), version.lang);
     if version.request.is_some() {
-        return Err(nothing_done(&say!(lang, "{name} 的上一次操作还在核对中。", "The last request for {name} is still being checked."), lang));
+        return Err(nothing_done(
+            &say!(lang, "{name} 的上一次操作还在核对中。", "The last request for {name} is still being checked."),
+            lang,
+        ));
     }
     if let Some(cause) = place::obstacle(cx, version)? {
         let again = how_to_republish(version.note, lang);
-        return Err(nothing_done(&say!(lang, "{name} 现在无法核对：{cause}之后请{again}。", "{name} cannot be checked now: {cause} After that, {again}."), lang));
+        return Err(nothing_done(
+            &say!(
+                lang,
+                "{name} 现在无法核对：{cause}之后请{again}。",
+                "{name} cannot be checked now: {cause} After that, {again}."
+            ),
+            lang,
+        ));
     }
     version.set("request = $3", &[&Json(request)])?;
     context::wake(Lane::Review, AT_ONCE);
-    Ok(say!(lang, "{name}：正在核对文档，结果马上告诉你。", "{name}: the document is being checked, and the outcome follows."))
+    Ok(say!(
+        lang,
+        "{name}：正在核对文档，结果马上告诉你。",
+        "{name}: the document is being checked, and the outcome follows."
+    ))
 }
 
 fn nothing_done(cause: &str, lang: Lang) -> Error {

@@ -54,7 +54,14 @@ fn leading_number(text: &str) -> Option<(i32, &str)> {
 }
 
 /// It stands for a press on the version's newest card, and spends the same token.
-fn decide(cx: &Context, said: &Said, note: NoteId, number: Option<i32>, decision: Decision, reason: &str) -> Result<String> {
+fn decide(
+    cx: &Context,
+    said: &Said,
+    note: NoteId,
+    number: Option<i32>,
+    decision: Decision,
+    reason: &str,
+) -> Result<String> {
     let (lang, reason) = (cx.language(said.text), deciding::reason_of(reason)?);
     let elsewhere = say!(
         lang,
@@ -67,8 +74,19 @@ fn decide(cx: &Context, said: &Said, note: NoteId, number: Option<i32>, decision
     // An approval that names no version could be meant for one that the owner saw before the latest came.
     let may_be_stale = number.is_none() && decision == Decision::Approve && version.number > 1;
     if may_be_stale || number.is_some_and(|number| number != version.number) {
-        let verb = if decision == Decision::Approve { say!(lang, "通过", "approve") } else { say!(lang, "退回", "return") };
-        refuse!("{}", say!(lang, "现在的版本是 {name}。看过之后请说“{verb} {name}”。", "The version is now {name}. When you have read it, say “{verb} {name}”."));
+        let verb = if decision == Decision::Approve {
+            say!(lang, "通过", "approve")
+        } else {
+            say!(lang, "退回", "return")
+        };
+        refuse!(
+            "{}",
+            say!(
+                lang,
+                "现在的版本是 {name}。看过之后请说“{verb} {name}”。",
+                "The version is now {name}. When you have read it, say “{verb} {name}”."
+            )
+        );
     }
     if version.state == State::Returned && reason.is_some() {
         version.set("reason = $3", &[&reason])?;

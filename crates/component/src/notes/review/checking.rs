@@ -21,7 +21,9 @@ pub fn check(cx: &Context, version: &Version) -> Result<Version> {
         return version.again();
     }
     let (standing, seen, trouble) = match place::look(cx, version)? {
-        Sight::Found(lines) if Some(contents::fingerprint(&lines)) == version.fingerprint => (Standing::Matches, None, None),
+        Sight::Found(lines) if Some(contents::fingerprint(&lines)) == version.fingerprint => {
+            (Standing::Matches, None, None)
+        }
         Sight::Found(lines) => (Standing::Changed, Some(Json(lines)), None),
         Sight::Gone => (Standing::Changed, None, None),
         Sight::Unreadable(cause) => (Standing::Unknown, None, Some(cause)),
@@ -31,8 +33,8 @@ pub fn check(cx: &Context, version: &Version) -> Result<Version> {
     match standing {
         _ if !is_watched(&before) => {}
         Standing::Changed => version.plan(None, 0)?,
-        // The edit was taken back.
-        Standing::Matches if before.standing == Some(Standing::Changed) => begin_watch(cx, version)?,
+        // The edit was taken back, or may have been.
+        _ if before.standing == Some(Standing::Changed) => begin_watch(cx, version)?,
         _ => {}
     }
     version.again()
@@ -65,7 +67,8 @@ pub fn watch(cx: &Context, version: Version) -> Result<()> {
     let revision = match version.token.as_deref().map(documents::revision).transpose() {
         Ok(revision) => revision.flatten(),
         Err(error) => {
-            return version.set("standing = 'unknown', checked_at = $3, seen = NULL, trouble = $4", &[&cx.now, &error.cause()]);
+            return version
+                .set("standing = 'unknown', checked_at = $3, seen = NULL, trouble = $4", &[&cx.now, &error.cause()]);
         }
     };
     if revision.is_some() && revision == version.revision {
@@ -74,7 +77,9 @@ pub fn watch(cx: &Context, version: Version) -> Result<()> {
     let version = check(cx, &version)?;
     match version.standing {
         Some(Standing::Matches) => version.set("revision = $3", &[&revision]),
-        Some(Standing::Changed) if is_watched(&version) => card::offer_republishing(cx, &version, &verdict(cx, &version, version.lang)?),
+        Some(Standing::Changed) if is_watched(&version) => {
+            card::offer_republishing(cx, &version, &verdict(cx, &version, version.lang)?)
+        }
         _ => Ok(()),
     }
 }
@@ -90,7 +95,11 @@ pub fn verdict(cx: &Context, version: &Version, lang: Lang) -> Result<String> {
     let (name, again) = (version.name(), how_to_republish(version.note, lang));
     let cause = version.trouble.clone().unwrap_or_else(|| version.state_in_words(cx, lang));
     let history = match version.state {
-        State::Approved => say!(lang, "你通过的是改动之前的内容，那次通过仍有记录。", "What you approved is the text before that, which stays on record. "),
+        State::Approved => say!(
+            lang,
+            "你通过的是改动之前的内容，那次通过仍有记录。",
+            "What you approved is the text before that, which stays on record. "
+        ),
         _ => String::new(),
     };
     Ok(match (version.fingerprint.as_ref().and(version.standing), differences(version, lang)?) {
@@ -106,6 +115,10 @@ pub fn verdict(cx: &Context, version: &Version, lang: Lang) -> Result<String> {
             "{name} 的文档已被删除。{history}可以把它恢复，或{again}重写一份。",
             "{name} has had its document deleted. {history}Restore it, or {again} to have it written again."
         ),
-        _ => say!(lang, "{name} 现在无法和文档核对（{cause}）。请稍后再试。", "{name} cannot be compared with its document now ({cause}). Try again later."),
+        _ => say!(
+            lang,
+            "{name} 现在无法和文档核对（{cause}）。请稍后再试。",
+            "{name} cannot be compared with its document now ({cause}). Try again later."
+        ),
     })
 }

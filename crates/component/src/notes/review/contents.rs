@@ -26,7 +26,11 @@ pub enum Line {
     /// An image that is none of ours, by whatever tells it from others.
     Foreign(String),
     /// A crop that is yet to be made from the original at `path`.
-    Uncut { label: String, path: String, region: Region },
+    Uncut {
+        label: String,
+        path: String,
+        region: Region,
+    },
 }
 
 /// A page or a crop.
@@ -83,7 +87,8 @@ pub fn normalised(lines: impl IntoIterator<Item = Line>) -> Vec<Line> {
 }
 
 pub fn tidy(line: &str) -> String {
-    let is_invisible = |c: &char| matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}') || c.is_control() && !c.is_whitespace();
+    let is_invisible =
+        |c: &char| matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}') || c.is_control() && !c.is_whitespace();
     let line: String = line.chars().filter(|c| !is_invisible(c)).nfc().collect();
     line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -110,17 +115,28 @@ pub fn changes(old: &[Line], new: &[Line], lang: Lang) -> Vec<String> {
         for place in 0..went.len().max(came.len()) {
             let pair = [&old[went.clone()], &new[came.clone()]].map(|side| side.get(place).map(|it| it.in_words(lang)));
             let skipped = match &pair {
-                [Some(went), Some(came)] => went.chars().zip(came.chars()).take_while(|(a, b)| a == b).count().saturating_sub(LEAD),
+                [Some(went), Some(came)] => {
+                    went.chars().zip(came.chars()).take_while(|(a, b)| a == b).count().saturating_sub(LEAD)
+                }
                 _ => 0,
             };
             let start = if skipped > 0 { "…" } else { "" };
             let part = |text: String| excerpt(&text.chars().skip(skipped).collect::<String>(), LONGEST_CHANGE);
-            shown.extend(['−', '+'].into_iter().zip(pair).filter_map(|(sign, text)| Some(format!("{sign} {start}{}", part(text?)))));
+            shown.extend(
+                ['−', '+']
+                    .into_iter()
+                    .zip(pair)
+                    .filter_map(|(sign, text)| Some(format!("{sign} {start}{}", part(text?)))),
+            );
         }
     }
     if let more @ 1.. = shown.len().saturating_sub(MOST_CHANGES) {
         shown.truncate(MOST_CHANGES);
-        shown.push(say!(lang, "……还有 {more} 行改动，请看文档。", "… and {more} more changed lines: see the document."));
+        shown.push(say!(
+            lang,
+            "……还有 {more} 行改动，请看文档。",
+            "… and {more} more changed lines: see the document."
+        ));
     }
     shown
 }

@@ -161,18 +161,22 @@ pub fn in_dialog(call: &Call, note: NoteId, number: Option<i32>, decision: Decis
         Decision::Return => say!(lang, "退回 {name}？", "Return {name}?"),
     }];
     question.extend(reason.iter().map(|reason| say!(lang, "原因：{reason}", "Reason: {reason}")));
-    let question = question.into_iter().chain(card::summary(&version)?).chain(version.address()).collect::<Vec<_>>().join("\n");
+    let question =
+        question.into_iter().chain(card::summary(&version)?).chain(version.address()).collect::<Vec<_>>().join("\n");
     let cause = if call.caller.confirmed.as_ref() == Some(&question) {
         match decide(cx, &version, &Ruling { decision, fingerprint, by: "dsh".into(), reason })? {
             Outcome::Decided(notice) => {
-                return Ok(Reply::data(json!({ "id": note, "version": version.number, "decision": decision, "receipt": notice })));
+                return Ok(Reply::data(
+                    json!({ "id": note, "version": version.number, "decision": decision, "receipt": notice }),
+                ));
             }
             Outcome::Undecided(_, cause) => cause,
         }
     } else if let Some(cause) = hindrance(cx, &checking::check(cx, &version)?, &fingerprint)? {
         cause
     } else {
-        let output = json!({ "status": "unconfirmed", "note": "Not done: the owner has not approved it in dsh's dialog." });
+        let output =
+            json!({ "status": "unconfirmed", "note": "Not done: the owner has not approved it in dsh's dialog." });
         return Ok(Reply { confirm: Some(question), ..Reply::data(output) });
     };
     ledger::commit().and(Err(Error::Refused(cause)))

@@ -28,7 +28,8 @@ pub fn title_of(text: &str) -> String {
 
 pub fn lines(cx: &Context, read: &Transcription, pages: &[Page], actions: &[Written], lang: Lang) -> Vec<Line> {
     let day = Moment::Day(read.date).show(cx, lang);
-    let mut lines = vec![Line::Title(title_of(&read.title)), Line::Text(say!(lang, "笔记日期：{day}", "Date of the note: {day}"))];
+    let mut lines =
+        vec![Line::Title(title_of(&read.title)), Line::Text(say!(lang, "笔记日期：{day}", "Date of the note: {day}"))];
     let mut section = |name: String, body: Vec<Line>| {
         if !body.is_empty() {
             lines.push(Line::Heading(name));
@@ -43,7 +44,9 @@ pub fn lines(cx: &Context, read: &Transcription, pages: &[Page], actions: &[Writ
         let mut body = vec![picture(label.clone(), copy.clone(), Some(sha256.clone()))];
         for text in read.pages.iter().filter(|text| text.page == *number) {
             body.extend(paragraph(&text.transcript));
-            body.extend(text.diagrams.iter().map(|it| Line::Bullet(say!(lang, "图示：{}", "Diagram: {}", one_line(it)))));
+            body.extend(
+                text.diagrams.iter().map(|it| Line::Bullet(say!(lang, "图示：{}", "Diagram: {}", one_line(it)))),
+            );
         }
         for (doubt, count) in read.doubts.iter().filter(|doubt| doubt.page == *number).zip(&mut doubt_numbers) {
             body.extend(doubt_lines(doubt, count, path, lang));
@@ -51,7 +54,10 @@ pub fn lines(cx: &Context, read: &Transcription, pages: &[Page], actions: &[Writ
         section(label, body);
     }
     section(say!(lang, "没有弄清的", "Unknowns"), bullets(&read.unknowns));
-    section(say!(lang, "建议（模型所写，不是原文）", "Suggestions (the model's, not the note's)"), bullets(&read.suggestions));
+    section(
+        say!(lang, "建议（模型所写，不是原文）", "Suggestions (the model's, not the note's)"),
+        bullets(&read.suggestions),
+    );
     // It is always there and always last, so that no transcript can pass for it.
     let listed = (1..).zip(actions).map(|(number, action)| Line::Text(format!("({number}) {}", action.words)));
     let none = actions.is_empty().then(|| Line::Text(say!(lang, "无", "None")));
@@ -63,7 +69,11 @@ fn paragraph(text: &str) -> Option<Line> {
     (!text.trim().is_empty()).then(|| Line::Text(text.trim().into()))
 }
 
-pub fn picture(label: String, photos::Picture { path, width, height, sha256 }: photos::Picture, original: Option<String>) -> Line {
+pub fn picture(
+    label: String,
+    photos::Picture { path, width, height, sha256 }: photos::Picture,
+    original: Option<String>,
+) -> Line {
     Line::Picture(Picture { label, image: Image { path, width, height }, sha256, original })
 }
 
@@ -102,7 +112,9 @@ pub fn action_words(cx: &Context, action: &Candidate, lang: Lang) -> String {
         Moment::At(at) => cx.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string(),
     };
     tidy(&match action.deadline() {
-        (Some(words), Some(at)) => say!(lang, "{title}{due}{}{written}{words}）", "{title}{due}{}{written}{words})", in_figures(at)),
+        (Some(words), Some(at)) => {
+            say!(lang, "{title}{due}{}{written}{words}）", "{title}{due}{}{written}{words})", in_figures(at))
+        }
         (Some(words), None) => format!("{title}{due}{words}"),
         _ => title,
     })
@@ -113,8 +125,11 @@ pub fn actions_in(lines: &[Line], written: &[Written], lang: Lang) -> (Vec<i32>,
     let heading = actions_heading(lang);
     let start = lines.iter().rposition(|line| line.text() == Some(&heading));
     let start = start.or_else(|| lines.iter().rposition(|line| matches!(line, Line::Heading(_))));
-    let listed: Vec<(i32, &str)> =
-        lines[start.unwrap_or(lines.len())..].iter().filter_map(|line| numbered(line.text()?)).take(candidates::MOST).collect();
+    let listed: Vec<(i32, &str)> = lines[start.unwrap_or(lines.len())..]
+        .iter()
+        .filter_map(|line| numbered(line.text()?))
+        .take(candidates::MOST)
+        .collect();
     let (mut numbers, mut free) = (Vec::new(), listed.iter().map(|(number, _)| number + 1).max().unwrap_or(1));
     for (number, _) in &listed {
         let is_taken = numbers.contains(number);

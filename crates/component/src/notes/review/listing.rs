@@ -20,7 +20,10 @@ const WAITS: &str = "(v.state IN ('awaiting', 'failed') OR v.state = 'approved' 
 
 /// With their titles and since when, oldest first.
 pub fn awaiting() -> Result<Vec<(NoteId, String, Timestamp)>> {
-    ledger::query("SELECT note, title, created_at FROM pa24.note_version WHERE state = 'awaiting' ORDER BY created_at, note", &[])
+    ledger::query(
+        "SELECT note, title, created_at FROM pa24.note_version WHERE state = 'awaiting' ORDER BY created_at, note",
+        &[],
+    )
 }
 
 pub fn list(call: &Call, query: Option<&str>, offset: Option<u32>) -> Result<Reply> {
@@ -59,11 +62,21 @@ pub fn queue(call: &Call, offset: Option<u32>) -> Result<Reply> {
 }
 
 fn numbered(heading: String, items: Vec<(String, Value)>, offset: Option<u32>, total: i64) -> Reply {
-    let lines = (u64::from(offset.unwrap_or(0)) + 1..).zip(&items).map(|(number, (line, _))| format!("\n{number}. {line}"));
-    Reply::receipt(heading + &lines.collect::<String>(), tools::page("notes", items.into_iter().map(|(_, item)| item), offset, total))
+    let lines =
+        (u64::from(offset.unwrap_or(0)) + 1..).zip(&items).map(|(number, (line, _))| format!("\n{number}. {line}"));
+    Reply::receipt(
+        heading + &lines.collect::<String>(),
+        tools::page("notes", items.into_iter().map(|(_, item)| item), offset, total),
+    )
 }
 
-fn notes(cx: &Context, which: &str, order: &str, offset: Option<u32>, lang: Lang) -> Result<(Vec<(String, Value)>, i64)> {
+fn notes(
+    cx: &Context,
+    which: &str,
+    order: &str,
+    offset: Option<u32>,
+    lang: Lang,
+) -> Result<(Vec<(String, Value)>, i64)> {
     let from = format!(
         "FROM pa24.note n LEFT JOIN pa24.note_version v ON v.note = n.id AND is_latest WHERE NOT trial AND n.state <> 'dropped' AND {which}"
     );
@@ -81,7 +94,9 @@ fn notes(cx: &Context, which: &str, order: &str, offset: Option<u32>, lang: Lang
         None => {
             let words = match (state.as_str(), &trouble) {
                 ("open", _) => say!(lang, "还在收照片", "gathering photos"),
-                ("stalled", Some(cause)) => say!(lang, "转写停住了：{}", "its transcription has stalled: {}", excerpt(cause, 200)),
+                ("stalled", Some(cause)) => {
+                    say!(lang, "转写停住了：{}", "its transcription has stalled: {}", excerpt(cause, 200))
+                }
                 _ => say!(lang, "正在转写", "being transcribed"),
             };
             (format!("{words} · {id}"), json!({ "id": id, "state": state, "trouble": trouble }))

@@ -35,9 +35,13 @@ pub fn choose(cx: &Context, version: &Version, lines: &[Line]) -> Result<()> {
         1 => format!("notes/{note}/{mark}.md"),
         _ => format!("notes/{note}/{mark}-{count}.md"),
     });
-    let file = document.is_none().then(|| names.find(|name| !matches!(host::read(Folder::Workspace, name), Ok(Some(_)))));
+    let file =
+        document.is_none().then(|| names.find(|name| !matches!(host::read(Folder::Workspace, name), Ok(Some(_)))));
     let pictures = lines.iter().filter_map(|line| if let Line::Picture(it) = line { Some(it.clone()) } else { None });
-    version.set("document = $3, file = $4, pictures = $5", &[&document, &file.flatten(), &Json(pictures.collect::<Vec<_>>())])
+    version.set(
+        "document = $3, file = $4, pictures = $5",
+        &[&document, &file.flatten(), &Json(pictures.collect::<Vec<_>>())],
+    )
 }
 
 /// Writes its file, if it is to have one. A file that is there is never written over.

@@ -27,13 +27,25 @@ const HOUR: SignedDuration = SignedDuration::from_hours(1);
 pub fn publish(cx: &Context, note: NoteId, read: &Transcription) -> Result<()> {
     let lang: Lang = ledger::one("SELECT lang FROM pa24.note WHERE id = $1", &[&note])?;
     let resolved = candidates::read(cx, &read.actions, read.date, lang)?;
-    let written = |(found, action): (&candidates::Found, _)| Written { found: found.clone(), words: layout::action_words(cx, action, lang) };
+    let written = |(found, action): (&candidates::Found, _)| Written {
+        found: found.clone(),
+        words: layout::action_words(cx, action, lang),
+    };
     let actions: Vec<Written> = read.actions.iter().zip(&resolved).map(written).collect();
     let lines = layout::lines(cx, read, &pages::of(note)?, &actions, lang);
     ledger::execute(
         "INSERT INTO pa24.note_version (note, number, title, day, lang, state, created_at, lines, mark, actions)
          VALUES ($1, 1, $2, $3, $4, 'cutting', $5, $6, $7, $8)",
-        &[&note, &layout::title_of(&read.title), &read.date, &lang, &cx.now, &Json(lines), &note.to_string(), &Json(actions)],
+        &[
+            &note,
+            &layout::title_of(&read.title),
+            &read.date,
+            &lang,
+            &cx.now,
+            &Json(lines),
+            &note.to_string(),
+            &Json(actions),
+        ],
     )?;
     Version::latest(note, lang)?.plan(Some(cx.now), 0)
 }
@@ -57,7 +69,9 @@ pub fn cut(cx: &Context, version: Version) -> Result<()> {
     for (count, (place, label, ..)) in uncut.into_iter().enumerate() {
         lines[place] = match &crops {
             Ok(crops) => layout::picture(label, crops[count].clone(), None),
-            Err(cause) => Line::Text(say!(version.lang, "（{label}没有截图：{cause}）", "({label} has no crop: {cause})")),
+            Err(cause) => {
+                Line::Text(say!(version.lang, "（{label}没有截图：{cause}）", "({label} has no crop: {cause})"))
+            }
         };
     }
     version.set("lines = $3", &[&Json(lines)])?;
@@ -69,7 +83,9 @@ pub fn read_back(cx: &Context, version: Version) -> Result<()> {
     let (lang, written) = (version.lang, contents::normalised(version.lines()?));
     match version.document_state {
         Some(documents::State::Writing) => return version.plan(None, 0),
-        Some(documents::State::Written) if !quota::may_spend(cx)? => return version.plan(Some(cx.now + HOUR), version.rounds),
+        Some(documents::State::Written) if !quota::may_spend(cx)? => {
+            return version.plan(Some(cx.now + HOUR), version.rounds);
+        }
         Some(documents::State::Written) | None => {}
         Some(_) => return fail(cx, &version, &say!(lang, "飞书文档没有写完", "its Feishu document was not finished")),
     }
@@ -82,7 +98,9 @@ pub fn read_back(cx: &Context, version: Version) -> Result<()> {
             put_up(cx, &version, lines).map(drop)
         }
         Sight::Unreadable(cause) if version.rounds + 1 >= MOST_READINGS => fail(cx, &version, &cause),
-        Sight::Unreadable(_) => version.plan(Some(cx.now + outbox::doubling(version.rounds + 1, HOUR)), version.rounds + 1),
+        Sight::Unreadable(_) => {
+            version.plan(Some(cx.now + outbox::doubling(version.rounds + 1, HOUR)), version.rounds + 1)
+        }
         Sight::Gone => fail(cx, &version, &say!(lang, "文档已被删除", "its document has been deleted")),
     }
 }
@@ -133,7 +151,14 @@ pub fn republish(cx: &Context, note: NoteId, lang: Lang) -> Result<Reply> {
     let (name, seen) = (old.name(), old.get::<Option<Json<Vec<Line>>>>("seen")?.map(|Json(seen)| seen));
     let version = match (old.state, old.standing, seen) {
         (State::Cutting | State::Writing, ..) => {
-            refuse!("{}", say!(lang, "{name} 正在写入，写好后会请你审阅。", "{name} is being written, and you will be asked to review it."))
+            refuse!(
+                "{}",
+                say!(
+                    lang,
+                    "{name} 正在写入，写好后会请你审阅。",
+                    "{name} is being written, and you will be asked to review it."
+                )
+            )
         }
         (_, Some(Standing::Changed), None) => write_anew(cx, &old)?,
         (State::Failed, ..) => {
@@ -144,11 +169,22 @@ pub fn republish(cx: &Context, note: NoteId, lang: Lang) -> Result<Reply> {
         }
         (_, Some(Standing::Unknown), _) => return Err(Error::Refused(checking::verdict(cx, &old, lang)?)),
         (State::Approved, _, None) => {
-            refuse!("{}", say!(lang, "{name} 通过后没有改动，不需要新版本。", "{name} has not changed since its approval, so it needs no new version."))
+            refuse!(
+                "{}",
+                say!(
+                    lang,
+                    "{name} 通过后没有改动，不需要新版本。",
+                    "{name} has not changed since its approval, so it needs no new version."
+                )
+            )
         }
         (State::Awaiting, _, None) => {
             card::send(cx, &old, None)?;
-            let receipt = say!(lang, "{name} 没有改动，已再次请你审阅。", "{name} has not changed. You are asked again to review it.");
+            let receipt = say!(
+                lang,
+                "{name} 没有改动，已再次请你审阅。",
+                "{name} has not changed. You are asked again to review it."
+            );
             return Ok(Reply::receipt(receipt, json!({ "id": note, "version": old.number, "state": old.state })));
         }
         (.., seen) => {
@@ -160,8 +196,16 @@ pub fn republish(cx: &Context, note: NoteId, lang: Lang) -> Result<Reply> {
     };
     let name = version.name();
     let receipt = match version.state {
-        State::Awaiting => say!(lang, "{name} 已按文档现在的内容发布，等你审阅。", "{name} is the document as it now stands, and awaits your review."),
-        _ => say!(lang, "{name} 正在重新写入，写好后会请你审阅。", "{name} is being written again, and you will then be asked to review it."),
+        State::Awaiting => say!(
+            lang,
+            "{name} 已按文档现在的内容发布，等你审阅。",
+            "{name} is the document as it now stands, and awaits your review."
+        ),
+        _ => say!(
+            lang,
+            "{name} 正在重新写入，写好后会请你审阅。",
+            "{name} is being written again, and you will then be asked to review it."
+        ),
     };
     Ok(Reply::receipt(receipt, json!({ "id": note, "version": version.number, "state": version.state })))
 }

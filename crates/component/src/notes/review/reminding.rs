@@ -48,7 +48,10 @@ fn undecided(call: &Call, note: NoteId) -> Result<Version> {
     let (lang, version) = (call.lang(""), Version::latest(note, call.lang(""))?);
     if matches!(version.state, State::Approved | State::Returned) {
         let (name, state) = (version.name(), version.state_in_words(call.cx, lang));
-        refuse!("{}", say!(lang, "{name} {state}，不需要审阅提醒。", "{name} was {state}, so it has no review reminder."));
+        refuse!(
+            "{}",
+            say!(lang, "{name} {state}，不需要审阅提醒。", "{name} was {state}, so it has no review reminder.")
+        );
     }
     Ok(version)
 }

@@ -88,8 +88,16 @@ impl Version {
         let exists = ledger::find::<()>(sql, &[&note])?.is_some();
         Version::select("note = $1 AND is_latest", &[&note])?.pop().ok_or_else(|| {
             Error::Refused(match exists {
-                true => say!(lang, "{note} 还没有转写完，所以还没有版本。", "{note} is not transcribed yet, so it has no version."),
-                false => say!(lang, "没有笔记 {note}。笔记列表里有各条的编号。", "There is no note {note}. The list of notes shows their ids."),
+                true => say!(
+                    lang,
+                    "{note} 还没有转写完，所以还没有版本。",
+                    "{note} is not transcribed yet, so it has no version."
+                ),
+                false => say!(
+                    lang,
+                    "没有笔记 {note}。笔记列表里有各条的编号。",
+                    "There is no note {note}. The list of notes shows their ids."
+                ),
             })
         })
     }

@@ -77,7 +77,8 @@ pub fn patch_many(tenant: &mut Tenant, asked: &Asked) -> Answer {
 
 fn update(tree: &mut Tree, media: &[Medium], id: &str, request: &Value) -> Answer {
     let (block, image) = (tree.get(id)?, &request["replace_image"]);
-    let (kind, uploaded) = (kind_of(block), media.iter().any(|medium| image["token"] == medium.token && medium.block == id));
+    let (kind, uploaded) =
+        (kind_of(block), media.iter().any(|medium| image["token"] == medium.token && medium.block == id));
     match request.pointer("/update_text_elements/elements") {
         Some(elements) if block[kind].get("elements").is_some() => block[kind]["elements"] = elements.clone(),
         None if uploaded => block["image"] = image.clone(),
