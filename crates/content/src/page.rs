@@ -103,7 +103,8 @@ fn save(folder: &Path, kind: &str, format: &str, bytes: &[u8], (width, height): 
         draft.persist(folder.join(&name))?;
         Ok(())
     };
-    write().with_context(|| format!("Check the disk's space and permissions: {} cannot be written", folder.display()))?;
+    write()
+        .with_context(|| format!("Check the disk's space and permissions: {} cannot be written", folder.display()))?;
     Ok(Picture { name, width, height, sha256 })
 }
 

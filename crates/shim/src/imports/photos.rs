@@ -41,7 +41,8 @@ impl Host for Call {
         self.before_network()?;
         let regions = regions.iter().map(|it| [it.left, it.top, it.right, it.bottom]).collect();
         let crop = async {
-            let crops = Extractor::this_program()?.crop(&locate(&self.shim.home.workspace, &original)?, regions).await?;
+            let crops =
+                Extractor::this_program()?.crop(&locate(&self.shim.home.workspace, &original)?, regions).await?;
             let folder = Path::new(&original).parent().context("the photo has no folder")?;
             anyhow::Ok(crops.into_iter().map(|crop| picture(folder, crop)).collect())
         };

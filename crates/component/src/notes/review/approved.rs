@@ -37,7 +37,11 @@ fn of_one(cx: &Context, note: NoteId, lang: Lang) -> Result<Version> {
     }
     let latest = Version::latest(note, lang)?;
     let (name, state) = (latest.name(), latest.state_in_words(cx, lang));
-    Err(Error::Refused(say!(lang, "{name} {state}，还没有通过的版本。请先审阅。", "{name} is {state}, and no version is approved. Review it first.")))
+    Err(Error::Refused(say!(
+        lang,
+        "{name} {state}，还没有通过的版本。请先审阅。",
+        "{name} is {state}, and no version is approved. Review it first."
+    )))
 }
 
 fn as_entry(version: &Version, index: impl FnOnce(Entry) -> Result<()>) -> Result<()> {
