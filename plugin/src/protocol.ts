@@ -131,6 +131,19 @@ export interface Activity {
   running: boolean
 }
 
+export interface SavePhotos {
+  session: string
+  taken: string[]
+  within: number
+  folder: string
+}
+
+export interface Attached {
+  message: string
+  name: string
+  path: string
+}
+
 /** What the server asks of dsh. */
 export interface Agents {
   /** Resolves once the message is stored. `ended` is called once, unless dsh closes first. */
@@ -140,6 +153,7 @@ export interface Agents {
   tell(session: string, key: string, text: string): Promise<void>
   search(request: Search): Promise<Searched>
   recentSessions(since: number): Promise<Activity[]>
+  savePhotos(request: SavePhotos): Promise<Attached[]>
   probe(session: string): Promise<void>
   seesImages(session: string): Promise<boolean>
 }

@@ -10,7 +10,7 @@ export function hardware() {
 }
 
 /** Of a process that may have just ended. */
-function readProc(pid, file) {
+export function readProc(pid, file) {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8')
   } catch (error) {

@@ -91,3 +91,12 @@ export async function transcribed(server, photos, submission) {
   await server.settle()
   return id
 }
+
+/** For `workerModels.handwriting`. */
+export const VISION = { provider: 'deepseek-official', model: 'vision' }
+
+/** Gives a dsh that has not started that model, beside its default, which takes only text. */
+export function withVisionModel({ home }) {
+  const models = 'llm-deepseek:\n  models: [{id: deepseek-v4-flash}, {id: vision, inputModalities: [text, image]}]\n'
+  writeFileSync(join(home.dsh, 'settings.yaml'), models)
+}

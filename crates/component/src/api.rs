@@ -106,6 +106,14 @@ impl Guest for Assistant {
         Ok(next?.map(context::deadline))
     }
 
+    fn begin_trial(folder: String) -> Result<i64, Failure> {
+        run(|cx| notes::pages::trial::begin(cx, &folder))
+    }
+
+    fn trial(number: i64) -> Result<String, Failure> {
+        run(|cx| notes::pages::trial::look(cx, number))
+    }
+
     fn dsh_changed(live: Vec<String>) -> Result<(), Failure> {
         run(|cx| {
             projects::dsh_changed(cx, &live)?;

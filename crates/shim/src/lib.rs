@@ -41,6 +41,7 @@ mod wit {
             "pa24:assistant/agents.start": async | trappable,
             "pa24:assistant/agents.search": async | trappable,
             "pa24:assistant/agents.recent-sessions": async | trappable,
+            "pa24:assistant/agents.save-photos": async | trappable,
             "pa24:assistant/agents.stop": async | trappable,
             "pa24:assistant/agents.tell": async | trappable,
             "pa24:assistant/agents.probe": async | trappable,

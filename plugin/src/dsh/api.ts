@@ -199,7 +199,10 @@ interface OptionalServices {
       signal: AbortSignal
     }): Promise<string>
   }
-  attachments: { saveImage(image: { data: Uint8Array; mediaType: string }): Promise<unknown> }
+  attachments: {
+    saveImage(image: { data: Uint8Array; mediaType: string }): Promise<unknown>
+    readImage(attachment: unknown): Promise<{ ref: { name?: string }; data: Uint8Array }>
+  }
   credentials: { resolve(name: string): Promise<{ value: string } | undefined> }
   permissionPresets: { set(session: Session, name: 'workspace-write'): void }
   shell: { resolve(request: ShellRequest): unknown; run(resolved: unknown): Promise<ShellResult> }

@@ -3,10 +3,12 @@
 import {
   type Activity,
   type Agents,
+  type Attached,
   type Completion,
   type Outcome,
   type Question,
   roleOf,
+  type SavePhotos,
   type Search,
   type Searched,
   type SessionName,
@@ -17,6 +19,7 @@ import { background } from '../trouble.ts'
 import { recentSessions } from './activity.ts'
 import { type Agent, type AgentHandle, type Context, userMessage } from './api.ts'
 import { ask } from './ask.ts'
+import { savePhotos } from './attached.ts'
 import { cancel, keepPreset, list, load } from './hosting.ts'
 import { attachImages, seesImages } from './images.ts'
 import { modelOf } from './roles.ts'
@@ -98,6 +101,10 @@ export class Sessions implements Agents {
 
   recentSessions(since: number): Promise<Activity[]> {
     return recentSessions(this.#ctx, since)
+  }
+
+  savePhotos(request: SavePhotos): Promise<Attached[]> {
+    return savePhotos(this.#ctx, this.#link.manifest.workspace, request)
   }
 
   seesImages(id: string): Promise<boolean> {

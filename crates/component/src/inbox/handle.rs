@@ -8,12 +8,13 @@ use crate::chat::Said;
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
 use crate::focus::{self, Entry};
+use crate::notes::pages::{self, Heard};
 use crate::outbox::{self, marks::Mark};
 use crate::sessions::{self, Request};
 use crate::text::{excerpt, say};
 use crate::wit::feishu::{Medium, Message};
 use crate::wit::schedule::Lane;
-use crate::{chat, people, projects, proposals};
+use crate::{chat, ledger, people, projects, proposals};
 
 const LONGEST_MESSAGE: usize = 30_000;
 
@@ -45,6 +46,11 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
     if projects::handle(cx, message)? || !from_owner {
         return Ok(State::Handled);
     }
+    if (material::is_typed(message) || !attachments.is_empty())
+        && let Some(reply) = about_a_note(cx, stored, text)?
+    {
+        return stored.answer(cx, &reply, lang);
+    }
     if attachments.is_empty() && kind != material::FORWARD {
         if text.trim().is_empty() {
             let answer = say!(
@@ -60,6 +66,9 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
             return stored.answer(cx, &reply, lang);
         }
     }
+    if attachments.is_empty() && message.quotes.is_none() {
+        pages::pass_on_if_meant(cx, text, stored.sent_at())?;
+    }
     // What a voice message says is not known yet, and it may be a short reply.
     if !attachments.iter().any(|attachment| attachment.medium == Medium::Audio) {
         focus::pass_to_model(stored.sent_at())?;
@@ -67,6 +76,19 @@ fn sort(cx: &Context, stored: &Stored) -> Result<State> {
     outbox::enqueue(cx, [Mark::OnIt(message.id.clone())])?;
     context::wake(Lane::Material, AT_ONCE);
     Ok(State::Gathering)
+}
+
+/// Lets messages that were held back go on to the model.
+pub fn pass_to_model(cx: &Context, rows: &[i64]) -> Result<()> {
+    let sql = "UPDATE pa24.inbox SET state = 'gathering' WHERE id = ANY($1) RETURNING platform_id";
+    let messages: Vec<String> = ledger::query(sql, &[&rows.to_vec()])?;
+    focus::pass_to_model(cx.now)?;
+    context::wake(Lane::Material, AT_ONCE);
+    outbox::enqueue(cx, messages.into_iter().map(Mark::OnIt)).map(drop)
+}
+
+fn about_a_note(cx: &Context, stored: &Stored, words: &str) -> Result<Option<String>> {
+    pages::hear(cx, &Heard { row: stored.id, message: &stored.message, words, target: stored.target() })
 }
 
 fn answer_by_code(cx: &Context, stored: &Stored, text: &str) -> Result<Option<String>> {
@@ -100,8 +122,9 @@ fn hand_over(cx: &Context, stored: &Stored, mut material: Material) -> Result<St
         material.words = people::with_ids(&stored.message)?;
     }
     if material.spoken {
-        if let Some(reply) = answer_by_code(cx, stored, &material.words)? {
-            let heard = &material.words;
+        let heard = &material.words;
+        let reply = about_a_note(cx, stored, heard)?;
+        if let Some(reply) = reply.map_or_else(|| answer_by_code(cx, stored, heard), |reply| Ok(Some(reply)))? {
             return stored.answer(cx, &say!(lang, "听到：{heard}\n{reply}", "Heard: {heard}\n{reply}"), lang);
         }
         focus::pass_to_model(stored.sent_at())?;

@@ -68,6 +68,19 @@ pub fn is_typed(message: &Message) -> bool {
     ["text", "post"].contains(&message.kind.as_str())
 }
 
+/// By its name. Only its bytes can tell for sure.
+pub fn is_photo(attachment: &Attachment) -> bool {
+    may_be_page(attachment) || is_file_ending(attachment, &[".gif", ".heic", ".heif"])
+}
+
+pub fn may_be_page(attachment: &Attachment) -> bool {
+    attachment.medium == Medium::Image || is_file_ending(attachment, &[".jpg", ".jpeg", ".png", ".webp"])
+}
+
+fn is_file_ending(attachment: &Attachment, endings: &[&str]) -> bool {
+    attachment.medium == Medium::File && endings.iter().any(|end| attachment.name.to_lowercase().ends_with(end))
+}
+
 fn is_pasted(message: &Message) -> bool {
     message.text.chars().nth(LONGEST_TYPED).is_some()
 }
@@ -262,11 +275,9 @@ impl Gatherer<'_> {
         if self.fetch(&path, &what, || feishu::download(message, attachment, &path, LARGEST_FILE)).is_none() {
             return;
         }
-        let is_photo =
-            [".jpg", ".jpeg", ".png", ".webp", ".gif", ".heic"].iter().any(|end| name.to_lowercase().ends_with(end));
         let outcome = match attachment.medium {
             Medium::Audio => self.speech(&path, is_the_owners_latest),
-            medium if is_photo || medium == Medium::Image => content::shrink(&path).map(|copy| {
+            _ if is_photo(attachment) => content::shrink(&path).map(|copy| {
                 self.found.from_outside = true;
                 self.found.images.push(copy);
             }),

@@ -8,8 +8,8 @@ mod material;
 mod stored;
 
 pub use backfill::{backfill, backfill_error, learn_owner_chat, owner_chat};
-pub use handle::{gather, work};
-pub use material::is_typed;
+pub use handle::{gather, pass_to_model, work};
+pub use material::{is_photo, is_typed, may_be_page};
 
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
@@ -116,6 +116,9 @@ fn pressed(cx: &Context, press: &Press) -> Result<String> {
         ));
     }
     if let Some(answer) = crate::notes::review::press(cx, press)? {
+        return Ok(answer);
+    }
+    if let Some(answer) = crate::notes::pages::press(cx, press)? {
         return Ok(answer);
     }
     if let Some(answer) = memos::press(cx, press)? {

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use super::{COLUMNS, Job, JobId, State, set_state};
 use crate::context::Context;
 use crate::error::{Result, refuse};
-use crate::ledger::{self, Json};
-use crate::outbox::Target;
+use crate::ledger;
+use crate::notes::{NoteId, pages};
 use crate::roles::{Role, Worker};
 use crate::sessions;
-use crate::text::{excerpt, say};
+use crate::text::say;
 use crate::tools::{self, Action, Call, Declared, Kind, Reply, Tool, at_most, declare};
-use crate::wit::{agents, host};
+use crate::wit::agents;
 
 pub const ACTIONS: &[Declared] = &[
     declare::<Delegate>(),
@@ -30,18 +30,20 @@ const LONGEST_QUEUE: i64 = 1_000;
 /// Give a job to a worker. The answer means accepted, not done: the result goes to the owner by itself.
 #[derive(Deserialize, JsonSchema)]
 struct Delegate {
-    #[schemars(schema_with = "working_workers")]
+    #[schemars(schema_with = "workers")]
     worker: Worker,
     /// A few words.
     title: String,
     /// Everything the worker needs, with the owner's own words for times and content. For minutes, do not copy
     /// what the owner pasted or sent in chat: the `memo` worker reads that itself.
     instruction: String,
+    /// For `handwriting`.
+    #[serde(rename = "noteId")]
+    note: Option<NoteId>,
 }
 
-fn working_workers(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    let workers: Vec<&Worker> = Worker::ALL.iter().filter(|worker| tools::has_work(**worker)).collect();
-    schemars::json_schema!({ "type": "string", "enum": workers })
+fn workers(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "type": "string", "enum": Worker::ALL })
 }
 
 impl Action for Delegate {
@@ -54,34 +56,20 @@ impl Action for Delegate {
     fn run(self, call: &Call) -> Result<Reply> {
         at_most(200, "title", &self.title)?;
         check_message(call.cx, self.worker, "instruction", &self.instruction)?;
-        let target = call.target();
-        let origin = match target {
-            Target::Chat(_) | Target::Thread { .. } => "feishu",
-            Target::Session(_) => "local",
-            Target::Notice => "cli",
-        };
-        let session = format!("{}{:016x}", self.worker.session_prefix(), host::random());
-        let (title, parent) = (excerpt(&self.title, 200), &call.caller.session);
-        let job: Job = ledger::one(
-            &format!(
-                "INSERT INTO pa24.job (worker, title, instruction, session, origin, parent, target, state, created_at, updated_at)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, 'queued', $8, $8) RETURNING {COLUMNS}"
-            ),
-            &[&self.worker, &title, &self.instruction, &session, &origin, parent, &Json(target), &call.cx.now],
-        )?;
-        job.give(call, &self.instruction)?;
-        Ok(accepted(job.id))
+        let Delegate { worker, title, instruction, note } = self;
+        match (worker, note) {
+            (Worker::Handwriting, _) => return pages::finish_for(call, note, &[], Some(&instruction)),
+            (_, Some(_)) => refuse!("`noteId` is only for the worker `handwriting`. Name the note in `instruction`."),
+            _ => {}
+        }
+        let job = super::begin(call.cx, worker, &title, &instruction, call.target(), call.caller.session.as_deref())?;
+        Job::get(job)?.give(call, &instruction)?;
+        Ok(accepted(job))
     }
 }
 
 fn check_message(cx: &Context, worker: Worker, field: &str, text: &str) -> Result<()> {
-    let name = worker.word();
-    if !tools::has_work(worker) {
-        refuse!("The worker `{name}` cannot do anything in this release. Tell the owner that it is not available.");
-    }
-    if !cx.settings().enabled_workers.contains(&worker) {
-        refuse!("The worker `{name}` is switched off. The owner can add it to enabledWorkers in AGENTS.md and reload.");
-    }
+    super::check_enabled(cx, worker)?;
     if sessions::waiting()?.0 >= LONGEST_QUEUE {
         refuse!("{LONGEST_QUEUE} requests already wait for the model, which is the limit. Stop some jobs, or wait.");
     }
@@ -177,6 +165,9 @@ impl Action for Continue {
     fn run(self, call: &Call) -> Result<Reply> {
         let job = Job::get(self.id)?;
         check_message(call.cx, job.worker, "message", &self.message)?;
+        if job.worker == Worker::Handwriting {
+            return pages::go_on(call, job.id, &self.message);
+        }
         job.give(call, &self.message)?;
         Ok(accepted(job.id))
     }
@@ -203,6 +194,7 @@ impl Action for Stop {
             refuse!("{id} has already ended as `{}`. The action `inspect` shows what it did.", state.word());
         }
         set_state(call.cx, *id, State::Stopped)?;
+        pages::job_stopped(*id)?;
         let (lang, receipts) = (call.lang(title), job.receipts()?.join("\n"));
         let receipt = match receipts.as_str() {
             "" => {
@@ -227,8 +219,14 @@ struct Ask {
 impl Action for Ask {
     const TOOL: Tool = Tool::Work;
     const NAME: &str = "job_ask";
-    const ROLES: &[Role] = &[];
-    const FOR_WORKERS: bool = true;
+    /// Not the worker that reads pages, since a page could dictate its question.
+    const ROLES: &[Role] = &[
+        Role::Worker(Worker::Memo),
+        Role::Worker(Worker::Tasks),
+        Role::Worker(Worker::Calendar),
+        Role::Worker(Worker::Reminders),
+        Role::Worker(Worker::Digest),
+    ];
     const KIND: Kind = Kind::Asks;
     const EXAMPLE: &str = r#""question":"几点提醒？""#;
 

@@ -15,8 +15,10 @@ use crate::ledger::{self, Id, Json, record, words};
 use crate::outbox::Target;
 use crate::roles::Worker;
 use crate::sessions::{self, Request};
+use crate::text::{Lang, excerpt};
 use crate::tools::Call;
 use crate::wit::agents::Session;
+use crate::wit::host;
 
 pub type JobId = Id<'J'>;
 
@@ -85,6 +87,60 @@ impl Job {
                    AND writes AND receipt IS NOT NULL ORDER BY id";
         ledger::query(sql, &[&self.session, &self.id])
     }
+}
+
+pub fn check_enabled(cx: &Context, worker: Worker) -> Result<()> {
+    if !cx.settings().enabled_workers.contains(&worker) {
+        let name = worker.word();
+        refuse!("The worker `{name}` is switched off. The owner can add it to enabledWorkers in AGENTS.md and reload.");
+    }
+    Ok(())
+}
+
+/// A job that has had no turn yet. `parent` is the session that asks for it.
+pub fn begin(
+    cx: &Context,
+    worker: Worker,
+    title: &str,
+    instruction: &str,
+    target: Target,
+    parent: Option<&str>,
+) -> Result<JobId> {
+    let origin = match target {
+        Target::Chat(_) | Target::Thread { .. } => "feishu",
+        Target::Session(_) => "local",
+        Target::Notice => "cli",
+    };
+    let (title, parent) = (excerpt(title, 200), parent.map(String::from));
+    ledger::one(
+        "INSERT INTO pa24.job (worker, title, instruction, session, origin, parent, target, state, created_at, updated_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, 'queued', $8, $8) RETURNING id",
+        &[&worker, &title, &instruction, &new_session(worker), &origin, &parent, &Json(target), &cx.now],
+    )
+}
+
+fn new_session(worker: Worker) -> String {
+    format!("{}{:016x}", worker.session_prefix(), host::random())
+}
+
+/// Moves the job, and its turns that have not ended, to a session with no history. Gives the session's id.
+pub fn move_to_new_session(job: JobId) -> Result<String> {
+    let session = new_session(Job::get(job)?.worker);
+    ledger::execute(
+        "WITH moved AS (UPDATE pa24.job SET session = $2 WHERE id = $1)
+         UPDATE pa24.turn SET session = $2 WHERE job = $1 AND state <> 'ended'",
+        &[&job, &session],
+    )?;
+    Ok(session)
+}
+
+/// Gives the job images to work on, in a session with no history.
+pub fn give_afresh(cx: &Context, job: JobId, text: &str, images: Vec<String>, lang: Lang) -> Result<()> {
+    let Job { title, target: Json(target), .. } = Job::get(job)?;
+    let session = Session { id: move_to_new_session(job)?, title: format!("{job} {title}") };
+    set_state(cx, job, State::Queued)?;
+    let (job, asked_at) = (Some(job), cx.now);
+    sessions::queue(cx, Request { session, job, text, images, from_outside: true, target, lang, asked_at })
 }
 
 /// Gives the job another turn, with a word from us and not from the owner.

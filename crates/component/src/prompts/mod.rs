@@ -47,7 +47,7 @@ fn persona(worker: Worker) -> &'static str {
         Worker::Calendar => include_str!("worker-calendar.md"),
         Worker::Memo => include_str!("worker-memo.md"),
         Worker::Digest => include_str!("worker-digest.md"),
-        Worker::Handwriting => include_str!("worker-idle.md"),
+        Worker::Handwriting => include_str!("worker-handwriting.md"),
     }
 }
 

@@ -3,9 +3,10 @@
 use super::{Turn, briefing};
 use crate::context::{self, AT_ONCE, Context};
 use crate::error::Result;
-use crate::jobs::{self, State};
+use crate::jobs::{self, JobId, State};
 use crate::ledger;
 use crate::memos;
+use crate::notes::pages::{self, Outcome};
 use crate::outbox::feishu::Message;
 use crate::outbox::{self, Target};
 use crate::reminders::promise;
@@ -50,6 +51,21 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     context::wake(Lane::Agents, AT_ONCE);
     let calls = tools::calls_of(turn.id)?;
     let stopped_by_owner = turn.state == "stopping";
+    if let Some(job) = turn.batch_of() {
+        let outcome = match fate {
+            _ if stopped_by_owner => Outcome::Ended,
+            Fate::Failed(cause) if turn.tries < TRIES && calls.is_empty() && !pages::is_trial(job)? => {
+                // The failed try's images stay in its session.
+                jobs::move_to_new_session(job)?;
+                return wait_for_model(cx, turn, cause);
+            }
+            Fate::Failed(cause) => Outcome::Failed(cause),
+            Fate::Completed(_) => Outcome::Ended,
+            Fate::Stopped => Outcome::StoppedInDsh,
+            Fate::CutOff => Outcome::CutOff,
+        };
+        return end_batch(cx, turn, job, outcome);
+    }
     let checked = match fate {
         Fate::Completed(reply) if !calls.iter().any(|call| call.alerts) => promise::without_empty_promises(cx, reply)?,
         _ => None,
@@ -94,6 +110,12 @@ fn end(cx: &Context, turn: &Turn, fate: Fate) -> Result<()> {
     // With a receipt in it, it holds the owner's own words, which must stay as they are.
     let is_markdown = matches!(fate, Fate::Completed(reply) if reply == report);
     if report.is_empty() { Ok(()) } else { turn.target.0.send_as(cx, &report, turn.lang, is_markdown) }
+}
+
+/// What the model says beside its submission may be a page's dictation, and goes to nobody.
+pub fn end_batch(cx: &Context, turn: &Turn, job: JobId, outcome: Outcome) -> Result<()> {
+    ledger::execute("UPDATE pa24.turn SET state = 'ended' WHERE id = $1", &[&turn.id])?;
+    pages::batch_ended(cx, job, outcome)
 }
 
 fn queue_again(turn: &Turn) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::context::{AT_ONCE, Context};
 use crate::error::Result;
 use crate::jobs;
 use crate::ledger;
+use crate::notes::pages::Outcome;
 use crate::outbox;
 use crate::text::{excerpt, say};
 use crate::wit::agents::{self, Session};
@@ -49,10 +50,14 @@ fn start(cx: &Context, id: i64) -> Result<()> {
             return Ok(());
         }
     }
-    match sees_images {
-        Ok(true) => {}
-        Ok(false) => return drop_images(cx, &turn),
-        Err(cause) => return ending::wait_for_model(cx, &turn, &cause),
+    match (sees_images, turn.batch_of()) {
+        (Ok(true), _) => {}
+        (Ok(false), Some(job)) => return ending::end_batch(cx, &turn, job, Outcome::Blind(None)),
+        (Ok(false), None) => return drop_images(cx, &turn),
+        (Err(cause), Some(job)) if turn.setbacks == 0 && agents::attached() => {
+            return ending::end_batch(cx, &turn, job, Outcome::Blind(Some(&cause)));
+        }
+        (Err(cause), _) => return ending::wait_for_model(cx, &turn, &cause),
     }
     let token = format!("turn-{id}-{:08x}", host::random() >> 32);
     ledger::execute(

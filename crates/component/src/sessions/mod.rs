@@ -23,7 +23,7 @@ use crate::error::{Result, refuse};
 use crate::jobs::JobId;
 use crate::ledger::{self, Json, record};
 use crate::outbox::{self, Target};
-use crate::roles::Role;
+use crate::roles::{Role, Worker};
 use crate::text::Lang;
 use crate::wit::agents::Session;
 use crate::wit::schedule::Lane;
@@ -89,6 +89,11 @@ impl Turn {
 
     pub fn role(&self) -> Role {
         Role::of_session(&self.session)
+    }
+
+    /// Its job, if it shows the worker pages of a note.
+    fn batch_of(&self) -> Option<JobId> {
+        self.job.filter(|_| self.role() == Role::Worker(Worker::Handwriting))
     }
 
     pub fn has_read_outside(&self) -> Result<bool> {

@@ -20,7 +20,7 @@ pub use schema::tools_of;
 
 use crate::error::Result;
 use crate::ledger::words;
-use crate::roles::{Role, Worker};
+use crate::roles::Role;
 
 const CAPABILITIES: &[&[Declared]] = &[
     crate::reminders::ACTIONS,
@@ -32,6 +32,7 @@ const CAPABILITIES: &[&[Declared]] = &[
     crate::proposals::ACTIONS,
     help::ACTIONS,
     crate::notes::pages::ACTIONS,
+    crate::notes::pages::WORK,
     crate::notes::review::ACTIONS,
     crate::memory::ACTIONS,
     crate::jobs::ACTIONS,
@@ -60,8 +61,6 @@ pub trait Action: DeserializeOwned + JsonSchema {
     /// Empty for a tool with only this action.
     const NAME: &str;
     const ROLES: &[Role];
-    /// Whether every worker that has work of its own has this too.
-    const FOR_WORKERS: bool = false;
     const KIND: Kind = Kind::Changes;
     /// Whether it always sets or changes something that alerts the owner.
     const ALERTS: bool = false;
@@ -201,7 +200,6 @@ pub struct Declared {
     tool: Tool,
     name: &'static str,
     roles: &'static [Role],
-    for_workers: bool,
     kind: Kind,
     alerts: bool,
     example: &'static str,
@@ -215,7 +213,6 @@ pub const fn declare<A: Action>() -> Declared {
         tool: A::TOOL,
         name: A::NAME,
         roles: A::ROLES,
-        for_workers: A::FOR_WORKERS,
         kind: A::KIND,
         alerts: A::ALERTS,
         example: A::EXAMPLE,
@@ -243,14 +240,7 @@ fn declared() -> impl Iterator<Item = &'static Declared> {
 
 /// The whitelist.
 fn actions_of(role: Role, tool: Tool) -> impl Iterator<Item = &'static Declared> {
-    let works = matches!(role, Role::Worker(worker) if has_work(worker));
-    declared()
-        .filter(move |action| action.tool == tool && (action.roles.contains(&role) || action.for_workers && works))
-}
-
-/// A worker with no action of its own is not offered.
-pub fn has_work(worker: Worker) -> bool {
-    declared().any(|action| action.tool == Tool::Work && action.roles.contains(&Role::Worker(worker)))
+    declared().filter(move |action| action.tool == tool && action.roles.contains(&role))
 }
 
 /// One page of a list, under `name`. It stops short of the 50,000 bytes at which dsh cuts a result.

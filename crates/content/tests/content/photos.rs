@@ -1,7 +1,7 @@
 use std::io::Cursor;
 
-use image::{DynamicImage, GrayImage, ImageFormat, Rgba, RgbaImage};
-use pa24_content::shrink;
+use image::{DynamicImage, GrayImage, ImageFormat, Luma, Rgba, RgbaImage};
+use pa24_content::{Kept, crop, keep, shrink};
 
 use crate::{assert_refused, file, fixture};
 
@@ -55,4 +55,38 @@ fn what_cannot_be_shown_is_refused_by_name() {
     for (bytes, hint) in cases {
         assert_refused(shrink(file(bytes).path()), hint);
     }
+}
+
+#[test]
+fn a_crop_shows_the_same_place_as_the_upright_copy_however_the_photo_is_stored() {
+    let stored = GrayImage::from_fn(400, 200, |x, y| Luma([(20 + x / 200 * 70 + y / 100 * 140) as u8]));
+    let (folder, jpeg) = (tempfile::tempdir().unwrap(), encoded(stored, ImageFormat::Jpeg));
+    let picture = |name: &str| opened(&std::fs::read(folder.path().join(name)).unwrap());
+    for orientation in 1..=8 {
+        let exif = b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+        let photo = file([&jpeg[..2], exif, &[orientation, 0, 0, 0, 0, 0, 0], &jpeg[2..]].concat());
+        let Kept { original, copy, .. } = keep(photo.path(), folder.path(), 10).unwrap();
+        assert_eq!((original.width, copy.width), if orientation < 5 { (400, 400) } else { (200, 200) });
+
+        let (path, regions) = (folder.path().join(original.name), [[600, 100, 900, 300]]);
+        let crops = crop(&path, &regions).unwrap();
+        assert_eq!(crops, crop(&path, &regions).unwrap());
+        assert_eq!((crops[0].width, crops[0].height), (copy.width * 3 / 10, copy.height / 5));
+        let there = picture(&copy.name)[(copy.width * 3 / 4, copy.height / 5)][0];
+        assert!(picture(&crops[0].name)[(9, 9)][0].abs_diff(there) < 10, "{orientation}");
+    }
+}
+
+#[test]
+fn a_page_is_a_whole_jpeg_png_or_webp() {
+    let (folder, image) = (tempfile::tempdir().unwrap(), RgbaImage::new(64, 64));
+    let kept = |bytes: &[u8]| keep(file(bytes).path(), folder.path(), 10);
+    for (format, ending) in [(ImageFormat::Png, ".png"), (ImageFormat::WebP, ".webp")] {
+        assert!(kept(&encoded(image.clone(), format)).unwrap().original.name.ends_with(ending));
+    }
+    assert_refused(kept(&encoded(image, ImageFormat::Gif)), "gif");
+    let jpeg = std::fs::read(fixture("photo.jpg")).unwrap();
+    assert_refused(kept(&jpeg[..jpeg.len() / 2]), "ends too early");
+    // A phone's motion photo carries its video after the image.
+    assert!(kept(&[&jpeg[..], b"ftypmp42"].concat()).is_ok());
 }

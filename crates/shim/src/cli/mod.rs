@@ -2,6 +2,7 @@
 
 mod call;
 mod doctor;
+mod notes;
 mod service;
 mod setup;
 mod transfer;
@@ -87,6 +88,9 @@ enum Command {
         #[arg(long, global = true)]
         markdown: bool,
     },
+    /// Handwritten notes
+    #[command(subcommand)]
+    Notes(notes::Request),
     /// Show when a phrase or a rule occurs; needs no server
     When(When),
     #[command(hide = true)]
@@ -177,6 +181,7 @@ async fn run(Cli { command, json }: Cli, component: &'static [u8]) -> Result<()>
         Command::Memory { direction, markdown } => {
             transfer::run(&Home::find()?, if markdown { "memory-markdown" } else { "memory" }, direction, json).await
         }
+        Command::Notes(request) => notes::run(&Home::find()?, request, json).await,
         Command::When(when) => {
             let (shim, arguments) = (without_server(component)?, serde_json::to_string(&when)?);
             let output = export!(shim.call_when(&arguments)).await.map_err(Failure::into_error)?;

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use crate::engine::{Call, Shim, export};
 use crate::socket::Peer;
-use crate::wit::agents::{Activity, Completion, Host, Manifest, Question, Searched, Session, Unanswered};
+use crate::wit::agents::{
+    Activity, AttachedPhoto, Completion, Host, Manifest, Question, Searched, Session, Unanswered,
+};
 use crate::wit::api::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -124,6 +126,16 @@ impl Host for Call {
 
     async fn recent_sessions(&mut self, since: i64, limit_ms: u32) -> wasmtime::Result<Result<Vec<Activity>, String>> {
         self.ask_within(Duration::from_millis(limit_ms.into()), "recent_sessions", json!({ "since": since })).await
+    }
+
+    async fn save_photos(
+        &mut self,
+        session: String,
+        taken: Vec<String>,
+        within: u32,
+        folder: String,
+    ) -> wasmtime::Result<Result<Vec<AttachedPhoto>, String>> {
+        self.ask("save_photos", json!({ "session": session, "taken": taken, "within": within, "folder": folder })).await
     }
 
     async fn stop(&mut self, session: String) -> wasmtime::Result<Result<(), String>> {

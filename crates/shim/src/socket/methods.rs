@@ -19,6 +19,8 @@ use crate::{VERSION, serve};
 enum Method {
     Call { tool: String, arguments: String, caller: Caller },
     Say { line: String },
+    BeginTrial { folder: String },
+    Trial { number: i64 },
     Import(transfer::Request),
     Export(transfer::Request),
     Review { session: String, reply: String, call_ids: Vec<String>, again: bool },
@@ -50,6 +52,8 @@ pub async fn dispatch(shim: &Arc<Shim>, peer: &Arc<Peer>, method: &str, params: 
     Ok(match method {
         Method::Call { tool, arguments, caller } => json!(export!(shim.call_call(&tool, &arguments, &caller)).await?),
         Method::Say { line } => json!(export!(shim.call_say(&line)).await?),
+        Method::BeginTrial { folder } => json!(export!(shim.call_begin_trial(&folder)).await?),
+        Method::Trial { number } => json!(export!(shim.call_trial(number)).await?),
         Method::Import(request) => transfer::import(shim, peer, request).await?,
         Method::Export(request) => transfer::export(shim, peer, request).await?,
         Method::Review { session, reply, call_ids, again } => {
