@@ -275,6 +275,11 @@ test('Markdown becomes a document that can be read, edited, listed and deleted',
   const upload = { file_name: 'a.png', parent_type: 'docx_image', parent_node: block_id, size: file.length, file }
   const { file_token } = await client.drive.media.uploadAll({ data: upload })
   await documentBlock.patch({ path: { document_id, block_id }, data: { replace_image: { token: file_token } } })
+  const requests = [{ block_id, replace_image: { token: file_token, width: 3, height: 2 } }]
+  assert.equal(
+    (await documentBlock.batchUpdate({ path: { document_id }, data: { requests } })).data.blocks[0].image.width,
+    3,
+  )
   assert.deepEqual((await feishu.documents.all())[0].images, [
     { token: file_token, block: block_id, name: 'a.png', size: 6 },
   ])

@@ -191,7 +191,9 @@ describe('reviewing a note', () => {
     const old = await card(`${id} v1`)
     assert.match((await press(old, old.values[0])).says, /超过 7 天/)
     const reads = async () =>
-      (await feishu.state()).calls.filter(({ method, path }) => method === 'GET' && /docx/.test(path))
+      (await feishu.state()).calls.filter(
+        ({ method, path, status }) => method === 'GET' && /docx/.test(path) && status === 200,
+      )
     const before = (await reads()).length
     await goTo('2027-06-01T08:00')
     assert.deepEqual(
@@ -212,6 +214,16 @@ describe('reviewing a note', () => {
     assert.equal((await reads()).length, atReserve)
     await ledger('UPDATE pa24.feishu_month SET calls = calls - 1000000')
 
+    const { block_id } = document.blocks.find(({ text }) => text?.elements[0].text_run.content === '周会的正文')
+    const restyled = async (text_element_style) => {
+      const elements = [{ text_run: { content: '周会的正文', text_element_style } }]
+      await feishu.act('PATCH', `/docx/v1/documents/${document.token}/blocks/${block_id}`, {
+        update_text_elements: { elements },
+      })
+      return (await notes('verify', { id })).changes
+    }
+    assert.deepEqual(await restyled({ strikethrough: true }), ['− 周会的正文', '+ ~~周会的正文~~'])
+    assert.equal(await restyled({ bold: true }), null)
     const picture = document.blocks[0].children.indexOf(images(document)[0].block_id)
     const children = `/docx/v1/documents/${document.token}/blocks/${document.token}/children/batch_delete`
     await feishu.act('DELETE', children, { start_index: picture, end_index: picture + 1 })
@@ -309,6 +321,9 @@ describe('reviewing a note', () => {
     copyFileSync(page, crop)
     assert.equal((await notes('verify', { id })).result, 'changed')
     writeFileSync(crop, cropped)
+    writeFileSync(file, `${written}\n![a](gone.jpg) 夹带的话 ![b](gone.jpg)\n`)
+    assert.match((await notes('verify', { id })).changes.join(), /夹带的话/)
+    writeFileSync(file, written)
     assert.equal((await notes('verify', { id })).result, 'matches')
 
     await dsh.installShared()

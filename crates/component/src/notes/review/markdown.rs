@@ -20,17 +20,17 @@ fn file_name(picture: &Picture) -> &str {
     picture.image.path.rsplit('/').next().unwrap_or_default()
 }
 
-/// `image` says what an image's address leads to, if anything.
-pub fn read<E>(text: &str, mut image: impl FnMut(&str) -> Result<Option<Line>, E>) -> Result<Vec<Line>, E> {
+/// `image` says what a label and an address stand for. Where they lead to nothing, the line is text.
+pub fn read<E>(text: &str, mut image: impl FnMut(&str, &str) -> Result<Option<Line>, E>) -> Result<Vec<Line>, E> {
     let mut lines = Vec::new();
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let address = line.strip_prefix("![").and_then(|rest| rest.strip_suffix(')')?.split_once("]("));
-        lines.extend(match (address, line.split_once(' ')) {
-            (Some((_, address)), _) => image(address)?,
-            (_, Some(("#", text))) if lines.is_empty() => Some(Line::Title(unescaped(text))),
-            (_, Some((marks, text))) if marks.chars().all(|c| c == '#') => Some(Line::Heading(unescaped(text))),
-            (_, Some(("-" | "*", text))) => Some(Line::Bullet(unescaped(text))),
-            _ => Some(Line::Text(unescaped(line))),
+        lines.push(match (address, line.split_once(' ')) {
+            (Some((label, address)), _) => image(label, address)?.unwrap_or_else(|| Line::Text(line.into())),
+            (_, Some(("#", text))) if lines.is_empty() => Line::Title(unescaped(text)),
+            (_, Some((marks, text))) if marks.chars().all(|c| c == '#') => Line::Heading(unescaped(text)),
+            (_, Some(("-" | "*", text))) => Line::Bullet(unescaped(text)),
+            _ => Line::Text(unescaped(line)),
         });
     }
     Ok(lines)

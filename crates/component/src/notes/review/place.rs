@@ -104,13 +104,15 @@ pub fn look(cx: &Context, version: &Version) -> Result<Sight> {
 /// Its images are known by their bytes. Nothing outside its folder is opened.
 fn read_file(file: &str, pictures: &[Picture]) -> Result<Option<Vec<Line>>, String> {
     let folder = file.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let image = |address: &str| {
+    let image = |label: &str, address: &str| {
         let name = address.trim_start_matches("./");
         if name.contains(['/', '\\']) || name.is_empty() || name.starts_with('.') {
-            return Ok(Some(Line::Foreign(address.into())));
+            return Ok(None);
         }
         Ok(wire::hash_of(&format!("{folder}/{name}"))?.map(|hash| {
-            pictures.iter().find(|picture| picture.sha256 == hash).cloned().map_or(Line::Foreign(hash), Line::Picture)
+            let is_our_label = pictures.iter().any(|picture| picture.label == label);
+            let ours = pictures.iter().find(|picture| is_our_label && picture.sha256 == hash);
+            ours.cloned().map_or(Line::Foreign(format!("{hash} {label}")), Line::Picture)
         }))
     };
     host::read(Folder::Workspace, file)?.map(|text| markdown::read(&text, image)).transpose()
