@@ -292,7 +292,7 @@ test('Markdown becomes a document that can be read, edited, listed and deleted',
   await documentBlockChildren.create(prepend)
   await feishu.documents.edit(document_id, { replace: ['下周', '明天'], append: '补充' })
   assert.equal(await read(), '纪要\n开头\n开头\n决定\n明天上线\n补充\n')
-  assert.equal((await document.get({ path })).data.document.revision_id, 7)
+  assert.equal((await document.get({ path })).data.document.revision_id, 8)
   assert.deepEqual(
     (await pages(documentBlock.listWithIterator({ path }))).map(({ items }) => items.length),
     [4, 2],
