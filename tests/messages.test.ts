@@ -103,7 +103,8 @@ describe('with a text-only model', () => {
       [await world.file('扫描件.pdf', fixture('scan.pdf')), /没能读取「扫描件.pdf」.*已存为 inbox/],
       [await world.file('片段.mp4', Buffer.from('x'), 'media'), /看不了视频/],
       [{ message_type: 'file', content: { file_key: 'file_gone', file_name: '没了.txt' } }, /没能读取「没了.txt」/],
-      [{ message_type: 'image', content: { image_key: 'img_photo' } }, /模型看不了图片/],
+      [{ message_type: 'image', content: { image_key: 'img_photo' } }, /手写笔记，还是要我处理的截图/],
+      ['截图', /模型看不了图片/],
     ]) {
       const { answer, read } = await world.send(message)
       assert.match(answer, cause)

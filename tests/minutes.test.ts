@@ -213,8 +213,9 @@ test('a job from chat reads the link or the forward that the owner sent, and nev
 test('a screenshot becomes a proposed event, and a forward a proposed task', async () => {
   await world.feishu.resource({ key: 'img_chat', path: join(root, 'tests/fixtures/files/photo.jpg') })
   const times = { start: '2099-05-04T15:00:00+08:00', end: '2099-05-04T16:00:00+08:00' }
+  await send({ message_type: 'image', content: { image_key: 'img_chat' } })
   const [event] = await send(
-    { message_type: 'image', content: { image_key: 'img_chat' } },
+    '截图',
     calls(COORDINATOR, '[图片]', give('calendar', '截图里的约')),
     calls('worker-calendar', '截图里的约', work('calendar_create', { title: '看牙', ...times, last: true })),
   )
