@@ -25,10 +25,8 @@ test('a chat that has seen a picture goes on under a text-only model, which is n
   }
 
   await feishu.resource({ key: 'img_photo', path: join(root, 'tests/fixtures/files/photo.jpg') })
-  assert.match(
-    await requestFor({ message_type: 'image', content: { image_key: 'img_photo' } }, 'A photo.'),
-    /image_url/,
-  )
+  await feishu.message({ message_type: 'image', content: { image_key: 'img_photo' } })
+  assert.match(await requestFor('screenshot', 'A photo.'), /image_url/)
   const { provider } = (await dsh.history(COORDINATOR)).find(({ type }) => type === 'request/header').data.header.config
   // This also makes it dsh's default, which the coordinator follows.
   await dsh.api('session.selectModel', { sessionId: 'pa24-local', provider, model: 'text-only' })

@@ -44,7 +44,11 @@ export async function run(t) {
   for (const message of ['开始记笔记', ...messages, '拍完了']) await feishu.message(message)
   // The ledger is asked, and seldom, so as not to disturb.
   const sql = "SELECT FROM pa24.outbox WHERE channel = 'feishu' AND state = 'delivered' AND body ->> 'card' LIKE $1"
-  await eventually('the review card', () => sleep(500).then(async () => (await ledger(sql, [`%${TITLE}%`])).length), LIMIT_MS)
+  await eventually(
+    'the review card',
+    () => sleep(500).then(async () => (await ledger(sql, [`%${TITLE}%`])).length),
+    LIMIT_MS,
+  )
   const [ended, { shim, child }] = [Date.now(), memory.stop()]
   const [{ read }] = await ledger('SELECT count(reading)::integer AS read FROM pa24.note_photo')
   if (read !== PAGES) throw new Error(`${read} of ${PAGES} pages were read`)
@@ -53,7 +57,9 @@ export async function run(t) {
   const late = await eventually('the reminders', async () => {
     const notices = await world.webhook.received('meanwhile')
     const arrived = new Map(notices.map(({ at_us, body }) => [Number(body.text.match(/#(\d+)#/)[1]), at_us / 1000]))
-    return due.every((_, index) => arrived.has(index)) && due.map((instant, index) => Number(arrived.get(index)) - instant)
+    return (
+      due.every((_, index) => arrived.has(index)) && due.map((instant, index) => Number(arrived.get(index)) - instant)
+    )
   })
   const note = `${PAGES} pages of 12 megapixels`
   row(`${note}, first photo to review card, scripted model`, `${((ended - first) / 1000).toFixed(1)} s`)
@@ -67,7 +73,11 @@ export async function run(t) {
 
 function reading(numbers) {
   const doubts = [{ kind: 'number', text: '35', region: [100, 100, 500, 200] }]
-  const pages = numbers.map((page) => ({ page, transcript: `预算 35 万\n${'下周再议，会后跟进。\n'.repeat(30)}`, doubts }))
+  const pages = numbers.map((page) => ({
+    page,
+    transcript: `预算 35 万\n${'下周再议，会后跟进。\n'.repeat(30)}`,
+    doubts,
+  }))
   const submission = tool('pa24_work', { action: 'note_submit', title: TITLE, summary: '预算', pages })
   return calls('pa24-worker-handwriting-', `第 ${numbers.join(', ')} 页`, submission)
 }
@@ -87,7 +97,10 @@ function watch(pid) {
   const timer = setInterval(() => {
     const pids = readdirSync('/proc').filter(isChild)
     const readers = pids.filter((pid) => readProc(pid, 'cmdline').includes('\0extract\0'))
-    child = Math.max(child, readers.reduce((sum, pid) => sum + peak(pid), 0))
+    child = Math.max(
+      child,
+      readers.reduce((sum, pid) => sum + peak(pid), 0),
+    )
   }, 10).unref()
   return {
     stop() {

@@ -27,7 +27,8 @@ test('gathering a note', async (t) => {
       (await pages()).map(({ original }) => original.sha256),
       photos.map(sha256),
     )
-  const forCoordinator = () => ledger('SELECT text, cardinality(images) AS images FROM pa24.turn WHERE job IS NULL ORDER BY id')
+  const forCoordinator = () =>
+    ledger('SELECT text, cardinality(images) AS images FROM pa24.turn WHERE job IS NULL ORDER BY id')
   const press = async (place, sender?) => {
     const card = (await feishu.sent('还是要我处理的截图')).at(-1)
     const { value } = card.content.body.elements[1].columns[place].elements[0].behaviors[0]
@@ -67,7 +68,9 @@ test('gathering a note', async (t) => {
     assert.deepEqual(readFileSync(join(server.home.workspace, kept[0].original.path)), first)
     assert.equal(readdirSync(join(server.home.workspace, 'notes/N-1')).length, 6)
     assert.match(await say('完成笔记 N-1'), /N-1 的 3 页都已保存/)
-    assert.deepEqual(await ledger("SELECT cardinality(images) FROM pa24.turn WHERE state <> 'ended'"), [{ cardinality: 3 }])
+    assert.deepEqual(await ledger("SELECT cardinality(images) FROM pa24.turn WHERE state <> 'ended'"), [
+      { cardinality: 3 },
+    ])
     assert.equal((await ledger('SELECT FROM pa24.job')).length, 1)
     assert.match(await say('取消笔记'), /已取消笔记 N-1/)
     assert.deepEqual(await ledger('SELECT state FROM pa24.job'), [{ state: 'stopped' }])
@@ -103,7 +106,8 @@ test('gathering a note', async (t) => {
 
   await t.test('bare photos get one question, and a screenshot goes to the coordinator', async () => {
     await goTo('2027-03-02T11:00')
-    const downloads = async () => Object.entries(await feishu.metered()).find(([route]) => route.includes('resources'))[1]
+    const downloads = async () =>
+      Object.entries(await feishu.metered()).find(([route]) => route.includes('resources'))[1]
     const before = await downloads()
     assert.match(await send(small[6]), /还是要我处理的截图/)
     assert.equal(await send(small[7]), '')
@@ -147,16 +151,22 @@ test('gathering a note', async (t) => {
     assert.match(await finish([join(folder, 'gone')]), /gone cannot be read/)
     assert.match(await finish([folderOf(server, {})]), /holds no photos/)
     assert.match(await finish([folder], 'feishu'), /cannot be read from chat/)
-    const { id } = await pa24.call('pa24_notes', { action: 'finish', paths: [folder] })
+    const { id, job } = await pa24.call('pa24_notes', { action: 'finish', paths: [folder] })
     await eventually('a first page', async () => (await pages()).length > 0)
     await server.kill()
-    const again = await server.start()
+    await server.start('2027-03-02T13:10')
     await assertPages(small.slice(0, 50))
     assert.equal((await ledger("SELECT FROM pa24.note_photo WHERE state <> 'kept' AND name LIKE '页%'")).length, 0)
-    console.log(again.stderr, await ledger('select state, count(*), max(not_before) from pa24.note_photo group by 1'), await ledger('select state,job from pa24.turn'), (await newest()).state); await settle(); console.log((await newest()).state)
     assert.equal((await server.webhook.received(`${id} 的 50 页都已保存`)).length, 1)
     assert.deepEqual(await server.webhook.received('看起来和'), [])
-    await say('取消笔记')
+
+    await pa24.call('pa24_jobs', { action: 'stop', id: job })
+    assert.match(await say(`继续笔记 ${id}`), /已收 50 张/)
+    assert.match(await send(small[50]), /第 51 张照片没有收进.*最多 50 页/)
+    const typed = async (line) => (await pa24.json('say', line, '--json')).reply
+    assert.match(await typed('删除第2页'), /还有 49 页/)
+    assert.match(await typed(`完成笔记 ${id}`), new RegExp(`${id} 已交给`))
+    assert.match(await typed('取消笔记'), /已取消笔记/)
   })
 
   await t.test('a submission is checked, and relative dates count from the day that the note gives', async () => {
@@ -168,7 +178,9 @@ test('gathering a note', async (t) => {
     }
     const page = { page: 1, transcript: '预算 35 万' }
     const good = { action: 'note_submit', summary: '预算', pages: [page], actions: [{ title: '交预算', due: '明天' }] }
-    const doubting = (more) => ({ pages: [{ ...page, doubts: [{ kind: 'number', text: '35', region: [1, 1, 9, 9], ...more }] }] })
+    const doubting = (more) => ({
+      pages: [{ ...page, doubts: [{ kind: 'number', text: '35', region: [1, 1, 9, 9], ...more }] }],
+    })
     const dueOf = async (id, more = {}) => {
       await pa24.call('pa24_work', { ...good, ...more }, 'handwriting')
       await settle()

@@ -54,6 +54,9 @@ fn understand(cx: &Context, said: &Said) -> Result<Option<String>> {
     if text.chars().nth(LONGEST_LINE).is_some() || text.contains('\n') {
         return Ok(None);
     }
+    if let Some(reply) = notes::pages::typed(cx, said)? {
+        return Ok(Some(reply));
+    }
     if let Some(reply) = notes::review::typed(cx, said)? {
         return Ok(Some(reply));
     }

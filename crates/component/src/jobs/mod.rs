@@ -125,7 +125,7 @@ fn new_session(worker: Worker) -> String {
 
 /// Moves the job, and its turns that have not ended, to a session with no history. Gives the session's id.
 pub fn move_to_new_session(job: JobId) -> Result<String> {
-    let session = new_session(Job::get(job)?.worker);
+    let session = format!("{}-{}", new_session(Job::get(job)?.worker), job.0);
     ledger::execute(
         "WITH moved AS (UPDATE pa24.job SET session = $2 WHERE id = $1)
          UPDATE pa24.turn SET session = $2 WHERE job = $1 AND state <> 'ended'",

@@ -129,8 +129,8 @@ fn end(cx: &Context, note: &Note, unread: &[Unread]) -> Result<()> {
         let pages = listed(&column(unread, |page| page.number));
         let trouble = say!(
             note.lang,
-            "模型试了 {SHOWINGS} 次也没有交回第 {pages} 页。可以换一个模型，或在飞书里说“删除第{first}页”。",
-            "After {SHOWINGS} tries the model has not returned page {pages}. Use another model, or say “drop page {first}” in Feishu."
+            "模型试了 {SHOWINGS} 次也没有交回第 {pages} 页。可以换一个模型，或说“删除第{first}页”。",
+            "After {SHOWINGS} tries the model has not returned page {pages}. Use another model, or say “drop page {first}”."
         );
         return stall(cx, note, jobs::State::Failed, &trouble);
     }
@@ -179,9 +179,9 @@ fn what_to_set(cx: &Context, note: &Note, cause: Option<&str>) -> String {
     };
     say!(
         lang,
-        "{fault}\n1) 在 dsh 的 settings.yaml 里添加一个视觉模型，写上 inputModalities: [text, image]\n\
+        "{fault}\n1) 在 dsh 的 settings.yaml 里添加一个视觉模型，写上 input: [text, image]（在 llm-deepseek 下这个键叫 inputModalities）\n\
          2) 在 {workspace}/AGENTS.md 的 json 里写上 {SETTING}\n3) 运行 {RELOAD}",
-        "{fault}\n1) Add a vision model to dsh's settings.yaml, with inputModalities: [text, image]\n\
+        "{fault}\n1) Add a vision model to dsh's settings.yaml, with input: [text, image] (under llm-deepseek the key is inputModalities)\n\
          2) In the json of {workspace}/AGENTS.md, set {SETTING}\n3) Run {RELOAD}"
     )
 }

@@ -7,6 +7,7 @@ use super::note::{FROM_CHAT, Note, State, UNDER_WAY};
 use super::question::{self, Answer, Question};
 use super::words::{self, Order};
 use super::{MOST_PAGES, finishing};
+use crate::chat::Said;
 use crate::context::Context;
 use crate::error::{Result, or_refusal};
 use crate::focus::{self, Entry};
@@ -124,10 +125,6 @@ pub fn how_to_go_on(note: &Note) -> Result<String> {
 fn obey(cx: &Context, heard: &Heard, order: Order, named: Option<NoteId>) -> Result<Option<String>> {
     let (at, lang) = (heard.at(), cx.language(heard.words));
     let active = taking_photos(at)?.filter(|note| note.state == State::Open);
-    let meant = || match named {
-        Some(id) => Note::find(&format!("id = $1 AND {UNDER_WAY}"), &[&id]),
-        None => Note::find(UNDER_WAY, &[]),
-    };
     let answer = |answer| {
         let question = Question::since(at - question::LASTS)?;
         question.map(|question| question.answer(cx, answer, heard.target.clone(), lang, at)).transpose()
@@ -139,7 +136,7 @@ fn obey(cx: &Context, heard: &Heard, order: Order, named: Option<NoteId>) -> Res
         (Order::Open, None) if named.is_none() => how_to_go_on(&open(cx, heard)?).map(Some),
         (Order::Open | Order::IsNote, _) => Ok(None),
         (Order::Resume, _) => {
-            let Some(note) = meant()?.filter(|note| matches!(note.state, State::Open | State::Stalled)) else {
+            let Some(note) = meant(named)?.filter(|note| matches!(note.state, State::Open | State::Stalled)) else {
                 return Ok(None);
             };
             note.set("target = $2", &[&ledger::Json(heard.target.clone())])?;
@@ -159,9 +156,34 @@ fn obey(cx: &Context, heard: &Heard, order: Order, named: Option<NoteId>) -> Res
             question.give_to(cx, &note)?;
             finish(cx, &note, at)
         }
-        (Order::Finish | Order::Done, _) => meant()?.map_or(Ok(None), |note| finish(cx, &note, at)),
-        (Order::DropPage(number), _) => meant()?.map(|note| drop_page(&note, number, lang)).transpose(),
-        (Order::Drop, _) => meant()?.map(|note| drop_note(cx, &note, lang)).transpose(),
+        _ => change(cx, order, named, at, lang),
+    }
+}
+
+/// A line given to `pa24 say`, which can send no photos.
+pub fn typed(cx: &Context, said: &Said) -> Result<Option<String>> {
+    let lang = cx.language(said.text);
+    let Some((order, named)) = words::read(said.text).filter(|_| said.entry == Entry::Terminal) else {
+        return Ok(None);
+    };
+    let Some(Note { id, .. }) = meant(named)?.filter(|_| order != Order::Done || named.is_some()) else {
+        return Ok(None);
+    };
+    let passed_on = || say!(lang, "{id} 已交给手写笔记工作者。", "{id} has gone to the handwriting worker.");
+    Ok(change(cx, order, Some(id), said.at, lang)?.map(|reply| if reply.is_empty() { passed_on() } else { reply }))
+}
+
+fn meant(named: Option<NoteId>) -> Result<Option<Note>> {
+    Note::find(&format!("{UNDER_WAY} AND coalesce(id = $1, true)"), &[&named])
+}
+
+fn change(cx: &Context, order: Order, named: Option<NoteId>, at: Timestamp, lang: Lang) -> Result<Option<String>> {
+    let Some(note) = meant(named)? else { return Ok(None) };
+    match order {
+        Order::Finish | Order::Done => finish(cx, &note, at),
+        Order::DropPage(number) => drop_page(&note, number, lang).map(Some),
+        Order::Drop => drop_note(cx, &note, lang).map(Some),
+        _ => Ok(None),
     }
 }
 
