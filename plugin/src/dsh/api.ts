@@ -29,7 +29,7 @@ export type SessionEvent =
   | { type: 'agent/inbox/spliced'; data: { inserted: Message[] } }
   | { type: 'user/message'; data: Message }
   | { type: 'assistant/message'; data: { message: Message } }
-  | { type: 'compaction/summary' }
+  | { type: 'compaction/summary'; data: unknown }
   | { type: 'turn/end'; data: { reason: TurnEndReason } }
 
 export interface Route extends Model {

@@ -13,17 +13,7 @@ use crate::wit::host::{self, Folder};
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_first.sql"),
     include_str!("migrations/0002_feishu.sql"),
-    concat!(
-        include_str!("migrations/0003_centre.sql"),
-        include_str!("migrations/0003_search.sql"),
-        include_str!("migrations/0003_tasks.sql"),
-        include_str!("migrations/0003_calendar.sql"),
-        include_str!("migrations/0003_memos.sql"),
-        include_str!("migrations/0003_digests.sql"),
-        include_str!("migrations/0003_chat.sql"),
-        include_str!("migrations/0003_memory.sql"),
-        include_str!("migrations/0003_status.sql")
-    ),
+    include_str!("migrations/0003_working_day.sql"),
 ];
 pub const VERSION: usize = MIGRATIONS.len();
 const PRODUCT: &str = "dsh-24pa";
