@@ -31,23 +31,43 @@ test('tools needs no server, and gives flat schemas of bounded size', async (t) 
     const tools = await pa24.json('tools', '--role', name, '--json')
     assert.ok(Buffer.byteLength(JSON.stringify(tools)) < 12_000)
     for (const field of tools.flatMap(({ parameters }) => Object.values(parameters.properties))) {
-      assert.match(field.type, /^(string|integer|boolean)$/)
+      assert.match(field.type, /^(string|integer|boolean|array)$/)
+      assert.equal(field.type === 'array', Boolean(field.items?.type))
       assert.deepEqual(
-        Object.keys(field).filter((key) => !['type', 'enum', 'description'].includes(key)),
+        Object.keys(field).filter((key) => !['type', 'enum', 'description', 'items'].includes(key)),
         [],
       )
     }
   }
   const names = async (role) => (await pa24.json('tools', '--role', role, '--json')).map(({ name }) => name)
-  assert.deepEqual(await names('feishu'), ['pa24_delegate', 'pa24_jobs', 'pa24_maintenance'])
-  assert.deepEqual(await names('reminders'), ['pa24_work'])
+  assert.deepEqual(await names('feishu'), ['pa24_delegate', 'pa24_jobs', 'pa24_memory', 'pa24_maintenance'])
+  assert.deepEqual(await names('reminders'), ['pa24_work', 'pa24_memory'])
   assert.match((await pa24.run(['tools', '--role', 'boss'])).stderr, /no role "boss".*local, feishu/)
+})
+
+test('help gives the fields that the local role is not shown, and a name has one type in every action', async (t) => {
+  const { pa24, work, refusal } = await startServer(t)
+  const { parameters, description } = (await pa24.json('tools', '--json', '--role', 'local')).find(
+    ({ name }) => name === 'pa24_work',
+  )
+  assert.match(description, /reminder_create\(text, when\?, rrule\?, start_at\?, time_zone\?, …\)/)
+  const types = {}
+  for (const topic of new Set(parameters.properties.action.enum.map((name) => name.split('_')[0]))) {
+    for (const { use, fields } of (await work('help', { topic })).actions) {
+      for (const [name, { type }] of Object.entries(fields ?? {})) {
+        types[name] ??= type
+        assert.equal(type, types[name], `${use}: ${name}`)
+      }
+    }
+  }
+  assert.deepEqual([types.nag_minutes, parameters.properties.nag_minutes], ['integer', undefined])
+  assert.match(await refusal('pa24_work', { action: 'help', topic: 'pizza' }), /No action starts with `pizza`/)
 })
 
 test('the component refuses a call outside the role, whatever dsh showed', async (t) => {
   const { refusal, pa24, ledger } = await startServer(t)
   assert.match(await refusal('pa24_work', CREATE, 'feishu'), /role feishu has no tool `pa24_work`/)
-  assert.match(await refusal('pa24_work', CREATE, 'memo'), /role memo has no tool/)
+  assert.match(await refusal('pa24_work', CREATE, 'memo'), /role memo may not use `reminder_create`/)
   assert.match(await refusal('pa24_work', { action: 'notice_list' }, 'reminders'), /may not use `notice_list`/)
   assert.match(await refusal('pa24_workspace', { action: 'reload' }, 'reminders'), /no tool/)
   const caller = { session: 'pa24-feishu', role: 'local' }
@@ -81,8 +101,8 @@ test('bad arguments name the value, the reason and the next step, and change not
   ]) {
     assert.match(await refusal('pa24_work', args), cause)
   }
-  const job = { worker: 'calendar', title: 't', instruction: 'i' }
-  assert.match(await refusal('pa24_delegate', job), /`calendar` cannot do anything/)
+  const job = { worker: 'handwriting', title: 't', instruction: 'i' }
+  assert.match(await refusal('pa24_delegate', job), /`handwriting` cannot do anything/)
   assert.deepEqual(await ledger('SELECT id FROM pa24.reminder UNION SELECT id FROM pa24.job'), [])
 })
 

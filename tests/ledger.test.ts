@@ -114,7 +114,7 @@ for (const fixture of readdirSync(FIXTURES)) {
   test(`the stored ledger ${fixture} opens whole, and goes on`, async (t) => {
     const { pa24, sql, webhook, home } = await outside(t)
     await sql(readFileSync(join(FIXTURES, fixture), 'utf8'))
-    writeFileSync(join(home.workspace, 'AGENTS.md'), '')
+    writeFileSync(join(home.workspace, 'AGENTS.md'), '```json\n{"dailyBrief": false}\n```')
     const tables = (await sql("SELECT tablename FROM pg_tables WHERE schemaname = 'pa24'")).map((row) => row.tablename)
     const count = async (table) => (await sql(`SELECT FROM pa24.${table}`)).length
     const before = []
@@ -132,6 +132,23 @@ for (const fixture of readdirSync(FIXTURES)) {
     assert.deepEqual(
       (await webhook.received()).map(({ body }) => body.text),
       ['没送到的', '交报告', '打卡'],
+    )
+    if (fixture < '0003') return
+    const work = (action, fields) => pa24.call('pa24_work', { action, ...fields })
+    assert.deepEqual(
+      (await work('task_query')).tasks.map(({ title }) => title),
+      ['写周报', '合同'],
+    )
+    assert.deepEqual(
+      (await work('calendar_query', { from: '2027-03-08', to: '2027-03-21' })).events.map(({ start }) => start),
+      [local('2027-03-08T11:00'), local('2027-03-15T10:00')],
+    )
+    assert.match((await work('memo_find', { query: '门禁' })).memos[0].snippet, /下周一更换/)
+    assert.match(JSON.stringify(await work('digest_list')), /weekly/)
+    const { results } = await pa24.call('pa24_memory', { action: 'search', query: '公司' })
+    assert.deepEqual(
+      results.map(({ text }) => text),
+      ['我换到乙公司了'],
     )
   })
 }

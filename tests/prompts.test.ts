@@ -2,7 +2,10 @@
 
 import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { test } from 'node:test'
+import { root } from './support/artifacts.ts'
 import { startServer } from './support/server.ts'
 
 /** A change to a prompt needs a new `prompts::VERSION`, and its fingerprint here. */
@@ -11,8 +14,9 @@ const FINGERPRINTS = { 1: '9e50fa7ee9795c76' }
 test('the prompts are those of their version', async (t) => {
   const { pa24, health } = await startServer(t)
   const sections = JSON.stringify((await pa24.manifest()).roles.map(({ sections }) => sections))
+  const suggestions = readFileSync(join(root, 'crates/component/src/prompts/suggestions.md'))
   assert.equal(
-    createHash('sha256').update(sections).digest('hex').slice(0, 16),
+    createHash('sha256').update(sections).update(suggestions).digest('hex').slice(0, 16),
     FINGERPRINTS[(await health()).serving.prompts],
   )
 })

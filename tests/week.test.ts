@@ -63,7 +63,10 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
     await ask('calendar', '周一三五上午10点站会', [
       work('calendar_create', { title: '站会', start: '每周一三五上午10点', end: '15分钟' }),
     ])
-    assert.deepEqual((await feishu.tasks.all()).map(({ summary }) => summary).sort(), ['交设计稿', '写需求', '报销'].sort())
+    assert.deepEqual(
+      (await feishu.tasks.all()).map(({ summary }) => summary).sort(),
+      ['交设计稿', '写需求', '报销'].sort(),
+    )
     assert.deepEqual((await inFeishu('报销')).due, { timestamp: String(Date.parse('2027-03-01')), is_all_day: true })
     assert.deepEqual(
       await agenda(),
@@ -90,7 +93,13 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
       [work('calendar_create', { title: '预算评审', start: '明天下午3点', attendees: ['李四'], remind_minutes: 10 })],
     )
     assert.match(answer, /李四/)
-    assert.deepEqual([await ledger("SELECT FROM pa24.event WHERE title = '预算评审'"), await feishu.notices().then((all) => all.filter(({ to }) => to === li.open_id))], [[], []])
+    assert.deepEqual(
+      [
+        await ledger("SELECT FROM pa24.event WHERE title = '预算评审'"),
+        await feishu.notices().then((all) => all.filter(({ to }) => to === li.open_id)),
+      ],
+      [[], []],
+    )
     await confirm(answer)
     const meeting = (await feishu.calendar.all()).find(({ summary }) => summary === '预算评审')
     assert.ok(JSON.stringify(meeting.attendees).includes(li.open_id))
@@ -126,21 +135,30 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
     assert.equal((await tasks()).修订预算表, undefined)
     await write('采纳 1')
     assert.deepEqual([(await tasks()).修订预算表.state, (await tasks()).订会议室], ['open', undefined])
-    assert.deepEqual((await feishu.documents.all()).map(({ title }) => title.includes('预算评审纪要')), [true])
+    assert.deepEqual(
+      (await feishu.documents.all()).map(({ title }) => title.includes('预算评审纪要')),
+      [true],
+    )
   })
 
-  await t.test('Thursday: with the model offline the digest still comes, and later a colleague is chased once', async () => {
-    await model.offline()
-    const morning = await until('2027-03-04T09:30')
-    assert.match(morning, /晨报[\s\S]*合同[\s\S]*⏰.*合同/)
-    await model.offline(false)
-    const chase = work('task_chase', { id: `T-${(await tasks()).合同.id}`, text: '合同今天能给我吗？' })
-    const answer = await ask('tasks', '催一下张三的合同', [chase])
-    assert.deepEqual(await feishu.sentToOthers(), [])
-    await confirm(answer)
-    await confirm(answer)
-    assert.deepEqual((await feishu.sentTo(zhang.open_id)).map(({ text }) => text.includes('合同今天能给我吗？')), [true])
-  })
+  await t.test(
+    'Thursday: with the model offline the digest still comes, and later a colleague is chased once',
+    async () => {
+      await model.offline()
+      const morning = await until('2027-03-04T09:30')
+      assert.match(morning, /晨报[\s\S]*合同[\s\S]*⏰.*合同/)
+      await model.offline(false)
+      const chase = work('task_chase', { id: `T-${(await tasks()).合同.id}`, text: '合同今天能给我吗？' })
+      const answer = await ask('tasks', '催一下张三的合同', [chase])
+      assert.deepEqual(await feishu.sentToOthers(), [])
+      await confirm(answer)
+      await confirm(answer)
+      assert.deepEqual(
+        (await feishu.sentTo(zhang.open_id)).map(({ text }) => text.includes('合同今天能给我吗？')),
+        [true],
+      )
+    },
+  )
 
   await t.test('Friday: one stand-up is called off, the day is planned, and the week is summed up', async () => {
     await until('2027-03-05T08:45')
@@ -161,7 +179,10 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
       `站会 ${seconds('2027-03-03T10:00')}`,
       `预算评审 ${seconds('2027-03-03T16:00')}`,
     ])
-    assert.deepEqual(week.slice(3).map((event) => event.includes('修订预算表')), [true])
+    assert.deepEqual(
+      week.slice(3).map((event) => event.includes('修订预算表')),
+      [true],
+    )
     const sent = await ledger(
       "SELECT kind, count(*)::int FROM pa24.digest d JOIN pa24.digest_plan p ON p.id = plan WHERE d.state = 'sent' AND kind <> 'prep' GROUP BY 1 ORDER BY 1",
     )
@@ -171,8 +192,14 @@ test('a week of tasks, meetings, minutes and digests', async (t) => {
     ])
     const states = { 写需求: 'done', 交设计稿: 'done', 报销: 'done', 合同: 'open', 修订预算表: 'open' }
     assert.deepEqual(Object.fromEntries(Object.values(await tasks()).map(({ title, state }) => [title, state])), states)
-    const there = (await feishu.tasks.all()).map(({ summary, completed_at }) => [summary, completed_at === '0' ? 'open' : 'done'])
+    const there = (await feishu.tasks.all()).map(({ summary, completed_at }) => [
+      summary,
+      completed_at === '0' ? 'open' : 'done',
+    ])
     assert.deepEqual([there.length, Object.fromEntries(there)], [5, states])
-    assert.deepEqual(await ledger("SELECT channel, error FROM pa24.outbox WHERE state NOT IN ('delivered', 'withdrawn')"), [])
+    assert.deepEqual(
+      await ledger("SELECT channel, error FROM pa24.outbox WHERE state NOT IN ('delivered', 'withdrawn')"),
+      [],
+    )
   })
 })
