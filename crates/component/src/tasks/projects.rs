@@ -30,13 +30,15 @@ record! {
 impl Project {
     /// `clauses` is what follows `WHERE`, and its parameters start at `$3`.
     fn select(cx: &Context, clauses: &str, params: &[&dyn Param]) -> Result<Vec<Project>> {
+        // One pass over the tasks for all projects, whose tasks lie mixed.
         let sql = format!(
-            "SELECT p.id, p.title, p.due, p.is_closed,
-                    (SELECT count(*) FROM pa24.task WHERE project = p.id AND state = 'done'), open, overdue
-             FROM (SELECT * FROM pa24.task_project WHERE {clauses}) p,
-             LATERAL (SELECT count(*) AS open, count(*) FILTER (WHERE due_at < $1 OR due_day < $2) AS overdue
-                      FROM pa24.task WHERE project = p.id AND state = 'open') tasks
-             ORDER BY p.id"
+            "WITH p AS MATERIALIZED (SELECT * FROM pa24.task_project WHERE {clauses}),
+                  done AS (SELECT project, count(*) FROM pa24.task
+                           WHERE state = 'done' AND project = ANY(ARRAY(SELECT id FROM p)) GROUP BY 1),
+                  open AS (SELECT project, count(*), count(*) FILTER (WHERE due_at < $1 OR due_day < $2) AS overdue
+                           FROM pa24.task WHERE state = 'open' AND project = ANY(ARRAY(SELECT id FROM p)) GROUP BY 1)
+             SELECT p.id, title, due, is_closed, coalesce(done.count, 0), coalesce(open.count, 0), coalesce(overdue, 0)
+             FROM p LEFT JOIN done ON done.project = p.id LEFT JOIN open ON open.project = p.id ORDER BY p.id"
         );
         let today = cx.day_of(cx.now);
         ledger::query(&sql, &[&[&cx.now as &dyn Param, &today], params].concat())
