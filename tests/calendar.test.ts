@@ -249,3 +249,24 @@ test('the day', async (t) => {
     assert.deepEqual((await work('plan_preview', { day: '明天' })).blocks.map(brief), ['03-02 09:00–11:00 读书'])
   })
 })
+
+test('an end is read from its start', async (t) => {
+  const { work, refusal } = await startServer(t)
+  for (const [start, end, expected] of [
+    ['3月10日', '12日', /3月10日 周三至2027年3月12日/],
+    ['4月10日', '15号', /4月10日 周六至2027年4月15日/],
+    ['4月20日下午2点', '21日下午3点', /14:00 – 2027年4月21日 周三 15:00/],
+    ['明天晚上8点', '明天9点', /3月2日 周二 20:00–21:00/],
+    ['周日晚上7点', '周日10点', /3月7日 周日 19:00–22:00/],
+    ['March 19', 'Sunday', /3月19日 周五至2027年3月21日/],
+  ]) {
+    assert.match((await work('calendar_create', { title: '出差', start, end })).receipt, expected)
+  }
+  for (const [start, end] of [
+    ['下周五', '下周一'],
+    ['3月10日', '3月5日'],
+    ['3月10日', '明天'],
+  ]) {
+    assert.match(await refusal('pa24_work', { action: 'calendar_create', title: '出差', start, end }), /早于开始时间/)
+  }
+})

@@ -115,15 +115,23 @@ impl Said<'_> {
             let end = Moment::read(cx, said_at, words, None, self.lang)?;
             Ok::<_, Error>(if let Moment::Day(_) = end { after(end, DAY) } else { end })
         };
-        let end = match (self.bare_clock(words, from).and_then(first_after), pa24_time::read_duration(words)) {
+        // 明天晚上8点 to 明天9点 ends that evening.
+        let that_day = |reading: Reading| first_after(reading).filter(|at| cx.day_of(*at) == cx.day_of(from));
+        let dated = || self.reading(words, self.at).filter(|it| it.clock_given && !it.relative).and_then(that_day);
+        let clock = self.bare_clock(words, from).and_then(first_after).or_else(dated);
+        // As an end, 12日 is the twelfth and not twelve days.
+        let length = pa24_time::read_duration(words).ok().filter(|_| !words.trim_end().ends_with('日'));
+        let end = match (clock, length) {
             (Some(at), _) => Moment::At(at),
-            (None, Ok(length)) if matches!(start, Moment::At(_)) || length.as_secs() % DAY.as_secs() == 0 => {
+            (None, Some(length)) if matches!(start, Moment::At(_)) || length.as_secs() % DAY.as_secs() == 0 => {
                 after(start, length)
             }
-            (None, Ok(length)) => Moment::At(shifted(from, length)),
-            // 周五到周一 ends on the Monday after that Friday.
-            (None, Err(_)) => match named(self.at)? {
-                end if key(end) <= key(start) && words.contains(['周', '期', '拜']) => named(from).unwrap_or(end),
+            (None, Some(length)) => Moment::At(shifted(from, length)),
+            // 周五到周一 ends on the Monday after that Friday, and 4月10日到15号 in April.
+            (None, None) => match named(self.at)? {
+                end if key(end) <= key(start) && self.comes_round(words) => {
+                    named(from).ok().filter(|later| key(*later) < shifted(from, DAY * 32)).unwrap_or(end)
+                }
                 end => end,
             },
         };
@@ -142,6 +150,15 @@ impl Said<'_> {
                 "The end “{words}” is before the start ({shown}). Give a later one."
             ),
         }))
+    }
+
+    /// True of 周五 and 15号, and not of 明天 or 下周五.
+    fn comes_round(&self, words: &str) -> bool {
+        // On the day itself, both directions give that day.
+        [self.at, shifted(self.at, DAY)].into_iter().any(|at| {
+            let read = |direction| pa24_time::read_span(words, &self.cx.reading(at, &self.cx.zone), direction).ok();
+            read(Direction::Forward) != read(Direction::Backward)
+        })
     }
 
     /// The end that a start such as 明天3点到5点, 每周一10点到11点半 or 国庆假期 has in it.
