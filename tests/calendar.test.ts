@@ -270,3 +270,10 @@ test('an end is read from its start', async (t) => {
     assert.match(await refusal('pa24_work', { action: 'calendar_create', title: '出差', start, end }), /早于开始时间/)
   }
 })
+
+test('an event of several days keeps its length when it is moved to a day', async (t) => {
+  const { work } = await startServer(t)
+  const { id } = await work('calendar_create', { title: '出差', start: '3月10日', end: '3月12日' })
+  const { start, end } = await work('calendar_update', { id, start: '3月16日' })
+  assert.deepEqual([start, end], ['2027-03-16', '2027-03-18'])
+})

@@ -170,9 +170,11 @@ impl Said<'_> {
         let span = pa24_time::read_span(words, &cx.reading(self.at, &cx.zone), Direction::Forward).ok();
         let span = span.filter(|span| span.start == from && !repeats);
         if let Moment::Day(_) = start {
+            // One day names no end, so that what is moved there keeps its length.
             return span
                 .filter(|span| span.end == whole_day(cx.day_of(span.end), &cx.zone).0)
-                .map(|span| Moment::Day(cx.day_of(span.end)));
+                .map(|span| Moment::Day(cx.day_of(span.end)))
+                .filter(|end| *end != after(start, DAY));
         }
         let tails = RANGE_MARKS.iter().flat_map(|mark| words.split(mark).skip(1));
         let mut tails = tails.filter_map(|tail| tail.split(['，', ',']).next()).peekable();
