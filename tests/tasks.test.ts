@@ -211,3 +211,16 @@ test('a repeating task', async (t) => {
     assert.deepEqual(await open(), [])
   })
 })
+
+test('a due time so many days ahead is a whole day', async (t) => {
+  const { work } = await startServer(t)
+  for (const [due, expected] of [
+    ['3天后', '2027-03-04'],
+    ['3天内', '2027-03-04'],
+    ['in a week', '2027-03-08'],
+    ['24小时后', '2027-03-02T08:00:00+08:00'],
+    ['3天后下午2点', '2027-03-04T14:00:00+08:00'],
+  ]) {
+    assert.equal((await work('task_create', { title: '交报告', due })).due, expected, due)
+  }
+})

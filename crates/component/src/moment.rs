@@ -28,9 +28,8 @@ impl Moment {
         let instant = before.and_then(|before| if let Moment::At(at) = before { Some(at) } else { None });
         // 今天 is still a day to name once its usual hour has passed.
         let midnight = Moment::Day(cx.day_of(said_at)).start(&cx.zone);
-        let as_day = pa24_time::read(words, &cx.reading(midnight, &cx.zone)).ok();
-        let as_day =
-            as_day.filter(|day| instant.is_none() && !day.clock_given && !day.relative && !day.schedule.repeats());
+        let reading = pa24_time::read(words, &cx.reading(midnight, &cx.zone)).ok();
+        let as_day = reading.as_ref().filter(|day| instant.is_none() && !day.clock_given && !day.schedule.repeats());
         if let Some(day) = as_day.and_then(|day| day.schedule.since(midnight, cx.workdays()).next()) {
             return Ok(Moment::Day(cx.day_of(day.at)));
         }
