@@ -277,3 +277,18 @@ test('an event of several days keeps its length when it is moved to a day', asyn
   const { start, end } = await work('calendar_update', { id, start: '3月16日' })
   assert.deepEqual([start, end], ['2027-03-16', '2027-03-18'])
 })
+
+test('a morning meeting that is moved to a bare hour stays in the waking day', async (t) => {
+  const { work } = await startServer(t)
+  for (const [was, start, expected] of [
+    ['09:00', '5点', '17:00'],
+    ['09:00', '7点', '07:00'],
+    ['09:00', '11点', '11:00'],
+    ['09:00', '早上5点', '05:00'],
+    ['06:30', '5点', '05:00'],
+    ['09:00', '周五', '09:00'],
+  ]) {
+    const { id } = await work('calendar_create', { title: '评审', start: `2027-03-02T${was}`, free: true })
+    assert.equal((await work('calendar_update', { id, start })).start.slice(11, 16), expected, start)
+  }
+})

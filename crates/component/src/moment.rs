@@ -1,9 +1,9 @@
 //! When a task is due or an event starts: an instant, or a day, which keeps its date in every zone.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -33,7 +33,13 @@ impl Moment {
         if let Some(day) = as_day.and_then(|day| day.schedule.since(midnight, cx.workdays()).next()) {
             return Ok(Moment::Day(cx.day_of(day.at)));
         }
-        let instant = instant.or(before.map(|day| day.start(&cx.zone) + jiff::SignedDuration::from_hours(14)));
+        // Of morning and afternoon the nearer is taken, but nobody moves a meeting from 9点 to five in the morning.
+        let names_a_clock = reading.as_ref().is_some_and(|reading| reading.clock_given);
+        let instant = instant.map(|at| match cx.zone.to_datetime(at).hour() {
+            8..12 if names_a_clock => cx.zone.to_timestamp(cx.day_of(at).at(12, 45, 0, 0)).unwrap_or(at),
+            _ => at,
+        });
+        let instant = instant.or(before.map(|day| day.start(&cx.zone) + SignedDuration::from_hours(14)));
         let plan = Timing::phrase(words).plan(cx, said_at, lang, &cx.zone, instant)?.ok_or_else(timing::missing)?;
         match plan.schedule.since(said_at, cx.workdays()).next().filter(|_| !plan.schedule.repeats()) {
             Some(only) => Ok(Moment::At(only.at)),
