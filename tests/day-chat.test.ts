@@ -132,3 +132,19 @@ test('what reaches another person is confirmed in the chat or in the dialog, nev
   )
   assert.deepEqual(await assigned(), ['对账', '开票', '寄样品'])
 })
+
+test('a question about a date just past is not about next year', async (t) => {
+  const { pa24, work } = await startServer(t, { at: '2027-03-03T08:00' })
+  await work('calendar_create', { title: '评审', start: '2027-03-01T15:00' })
+  await work('task_create', { title: '报销', due: '3月4日' })
+  await work('task_create', { title: '周报', due: '下周二' })
+  await work('task_complete', { id: (await work('task_create', { title: '交税' })).id })
+  const titles = async (filter) => (await work('task_query', filter)).tasks.map(({ title }) => title)
+  const days = { from: '3月1日', to: '3月5日' }
+  assert.equal((await work('calendar_query', days)).total, 1)
+  assert.match(await sayer(pa24)('3月1日有什么安排'), /评审/)
+  assert.deepEqual(await titles(days), ['报销'])
+  assert.deepEqual(await titles({ ...days, state: 'done' }), ['交税'])
+  assert.deepEqual(await titles({ from: '周一', to: '周五' }), ['周报'])
+  assert.deepEqual(await titles({ from: '周一', to: '周五', state: 'done' }), ['交税'])
+})

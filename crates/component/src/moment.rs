@@ -4,6 +4,7 @@ use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use pa24_time::{Direction, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -91,4 +92,22 @@ impl Moment {
             Moment::Day(day) => day.to_string(),
         }
     }
+}
+
+/// The time that a question is about. Asked on 3 March, 3月1日 and 3月5日 are this year's, whichever way it looks.
+pub fn asked_about(cx: &Context, at: Timestamp, words: &str, direction: Direction) -> Result<Span, pa24_time::Error> {
+    let read = |direction| pa24_time::read_span(words, &cx.reading(at, &cx.zone), direction);
+    let days_off = |span: &Span| at.duration_since(at.max(span.start).min(span.end)).abs().as_hours() / 24;
+    let span = read(direction)?;
+    let other = read(if direction == Direction::Forward { Direction::Backward } else { Direction::Forward });
+    Ok(other.ok().filter(|other| days_off(other) <= 31 && days_off(&span) > 183).unwrap_or(span))
+}
+
+/// True of 周五 and 15号, and not of 明天 or 下周五.
+pub fn comes_round(cx: &Context, at: Timestamp, words: &str) -> bool {
+    // On the day itself, both directions give that day.
+    [at, at + SignedDuration::from_hours(24)].into_iter().any(|at| {
+        let read = |direction| pa24_time::read_span(words, &cx.reading(at, &cx.zone), direction).ok();
+        read(Direction::Forward) != read(Direction::Backward)
+    })
 }

@@ -8,7 +8,7 @@ use super::actions::Wishes;
 use super::event::{DAY, Details, Repeat, Stretch, after, key, like, shifted, whole_day};
 use crate::context::Context;
 use crate::error::{Error, Result, refuse};
-use crate::moment::Moment;
+use crate::moment::{self, Moment};
 use crate::text::{Lang, excerpt, say};
 
 const USUAL_LENGTH: SignedDuration = SignedDuration::from_hours(1);
@@ -129,7 +129,7 @@ impl Said<'_> {
             (None, Some(length)) => Moment::At(shifted(from, length)),
             // 周五到周一 ends on the Monday after that Friday, and 4月10日到15号 in April.
             (None, None) => match named(self.at)? {
-                end if key(end) <= key(start) && self.comes_round(words) => {
+                end if key(end) <= key(start) && moment::comes_round(cx, self.at, words) => {
                     named(from).ok().filter(|later| key(*later) < shifted(from, DAY * 32)).unwrap_or(end)
                 }
                 end => end,
@@ -150,15 +150,6 @@ impl Said<'_> {
                 "The end “{words}” is before the start ({shown}). Give a later one."
             ),
         }))
-    }
-
-    /// True of 周五 and 15号, and not of 明天 or 下周五.
-    fn comes_round(&self, words: &str) -> bool {
-        // On the day itself, both directions give that day.
-        [self.at, shifted(self.at, DAY)].into_iter().any(|at| {
-            let read = |direction| pa24_time::read_span(words, &self.cx.reading(at, &self.cx.zone), direction).ok();
-            read(Direction::Forward) != read(Direction::Backward)
-        })
     }
 
     /// The end that a start such as 明天3点到5点, 每周一10点到11点半 or 国庆假期 has in it.
@@ -264,7 +255,7 @@ impl Said<'_> {
             Some(Moment::At(at)) => Ok((at, at)),
             Some(Moment::Day(day)) => Ok(whole_day(day, &self.cx.zone)),
             None if ["now", "现在"].contains(&words.trim()) => Ok((self.at, self.at)),
-            None => pa24_time::read_span(words, &self.cx.reading(at, &self.cx.zone), Direction::Forward)
+            None => moment::asked_about(self.cx, at, words, Direction::Forward)
                 .map(|span| (span.start, span.end))
                 .map_err(|error| Error::Refused(error.text(self.lang))),
         }

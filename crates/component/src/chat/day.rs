@@ -10,8 +10,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::focus::{self, Subject, Told};
 use crate::ledger::Id;
-use crate::reminders;
 use crate::text::say;
+use crate::{moment, reminders};
 
 const AGENDA: Words = "安排|日程|行程|日程安排|日历|会|会议|事|事情|agenda|schedule|calendar|plans|meetings|what's on|what’s on|whats on|what is on|what do i have";
 /// With 安排, 会 or 事, only one of these makes the line a question and not an order.
@@ -33,7 +33,7 @@ pub fn answer(cx: &Context, said: &Said, line: Piece) -> Result<Option<String>> 
 
 fn question(cx: &Context, said: &Said, line: Piece) -> Option<Value> {
     let noun = line.find(TASKS).or_else(|| line.find(AGENDA))?;
-    let (named, context) = (line.within(noun.clone()), cx.reading(said.at, &cx.zone));
+    let named = line.within(noun.clone());
     let is_order = match named.is("安排|会|会议|事|事情|任务") {
         true => {
             !line.has(ASKING)
@@ -50,7 +50,7 @@ fn question(cx: &Context, said: &Said, line: Piece) -> Option<Value> {
         [] if named.is("会|事|事情") => return None,
         [] => cx.day_of(said.at),
         [day] => {
-            let span = pa24_time::read_span(day.text(), &context, Direction::Forward).ok()?;
+            let span = moment::asked_about(cx, said.at, day.text(), Direction::Forward).ok()?;
             let is_whole_day = (23..=25).contains(&span.end.duration_since(span.start).as_hours());
             is_whole_day.then(|| cx.day_of(span.start))?
         }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::lists::{LATEST_CLOSED, OPEN, Selection, WAITING};
 use super::{TaskId, projects, receipts, requests, row, sync};
 use crate::error::{Error, Result, refuse};
+use crate::moment;
 use crate::people;
 use crate::text::{Lang, excerpt, say};
 use crate::tools::{self, Call, Reply, at_most};
@@ -99,8 +100,8 @@ fn select(call: &Call, filter: &Filter, lang: Lang) -> Result<(Vec<row::Task>, i
         }
     };
     let direction = if is_closed { Direction::Backward } else { Direction::Forward };
-    let span = |words: &Option<String>| -> Result<Option<Span>> {
-        let read = |words| pa24_time::read_span(words, &cx.reading(call.asked_at, &cx.zone), direction);
+    let span = |words: &Option<String>, at, direction| -> Result<Option<Span>> {
+        let read = |words| moment::asked_about(cx, at, words, direction);
         words
             .as_deref()
             .or(filter.when.as_deref())
@@ -108,7 +109,16 @@ fn select(call: &Call, filter: &Filter, lang: Lang) -> Result<(Vec<row::Task>, i
             .transpose()
             .map_err(|error| Error::Refused(error.text(lang)))
     };
-    let (start, end) = (span(&filter.from)?.map(|span| span.start), span(&filter.to)?.map(|span| span.end));
+    let comes_round =
+        |words: &Option<String>| words.as_ref().is_some_and(|it| moment::comes_round(cx, call.asked_at, it));
+    let start = span(&filter.from, call.asked_at, direction)?.map(|span| span.start);
+    let end = match (start, span(&filter.to, call.asked_at, direction)?.map(|span| span.end)) {
+        // 周一 to 周五 ends on the Friday after that Monday.
+        (Some(start), Some(end)) if end <= start && comes_round(&filter.to) => {
+            span(&filter.to, start, Direction::Forward)?.map(|span| span.end)
+        }
+        (_, end) => end,
+    };
     if start.zip(end).is_some_and(|(start, end)| end <= start) {
         refuse!("`to` is before `from`. Swap them.");
     }
