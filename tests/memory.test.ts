@@ -208,3 +208,11 @@ for (const [name, least] of Object.entries({ 'lifebench-zh': 0.88, 'lifebench-en
     assert.ok(recall >= least, String(recall))
   })
 }
+
+test('a courtesy after 记住了 is not kept', async (t) => {
+  const { pa24, ledger } = await startServer(t)
+  for (const line of ['记住了，谢谢', '记住啦', 'remember that, thanks']) {
+    assert.equal((await pa24.json('say', line, '--json')).handled, false, line)
+  }
+  assert.deepEqual(await ledger('SELECT text FROM pa24.memory'), [])
+})

@@ -44,6 +44,7 @@ pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
 /// Not 记住了吗, 记住这个, or a request to be reminded: 记住明天3点提醒我交报告, remember to call Mum.
 fn is_a_statement(cx: &Context, said: &Said, line: Piece, rest: Piece) -> bool {
     let points_elsewhere = rest
+        .skip_end(CLOSERS)
         .skip("了|啊|哦|哈|一下|没|没有|吧|这个|这些|这条|这点|那个|它|刚才|上面|的|我说|话|this|that|it|me")
         .is_empty();
     let asks = line.ends("?|？|吗|么|没|没有|呢") || rest.starts("when|what|how|who|where|why");
