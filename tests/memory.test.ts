@@ -216,3 +216,10 @@ test('a courtesy after 记住了 is not kept', async (t) => {
   }
   assert.deepEqual(await ledger('SELECT text FROM pa24.memory'), [])
 })
+
+test('a bare number forgets nothing', async (t) => {
+  const { pa24, ledger } = await startServer(t)
+  await pa24.json('say', '记住每周3点开会', '--json')
+  assert.match((await pa24.json('say', '忘掉 3', '--json')).reply, /还没有忘/)
+  assert.deepEqual(await ledger('SELECT state FROM pa24.memory'), [{ state: 'current' }])
+})

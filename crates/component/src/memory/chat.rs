@@ -74,8 +74,10 @@ fn forgetting(cx: &Context, said: &Said, line: Piece, rest: Piece) -> Result<Opt
     let (wanted, of) = (gist(words), |memory: &Memory| gist(Line::new(&memory.text).whole()));
     let same: Vec<&Memory> = found.iter().filter(|memory| of(memory) == wanted).collect();
     let holding: Vec<&Memory> = found.iter().filter(|memory| of(memory).contains(&wanted)).collect();
+    // 忘掉 3 more likely means K-3 than the record with a 3 in it.
+    let is_number = wanted.parse::<u16>().is_ok();
     let choices = match (&same[..], &holding[..]) {
-        ([only], _) | ([], [only]) => return forget(&only.name),
+        ([only], _) | ([], [only]) if !is_number => return forget(&only.name),
         (_, []) => found.iter().collect(),
         _ => holding,
     };
