@@ -223,3 +223,8 @@ test('a bare number forgets nothing', async (t) => {
   assert.match((await pa24.json('say', '忘掉 3', '--json')).reply, /还没有忘/)
   assert.deepEqual(await ledger('SELECT state FROM pa24.memory'), [{ state: 'current' }])
 })
+
+test('an expiry that has passed is refused', async (t) => {
+  const { refusal } = await startServer(t)
+  assert.match(await refusal('pa24_memory', { action: 'put', text: '在出差', expires: '2026-04-01' }), /已经过去了/)
+})

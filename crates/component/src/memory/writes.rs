@@ -169,7 +169,14 @@ fn expiry(call: &Call, words: &str, lang: Lang) -> Result<Option<Timestamp>> {
     }
     let span = || pa24_time::read_span(words, &call.cx.reading(call.asked_at, &call.cx.zone), Direction::Forward);
     let end = words.trim().parse().or_else(|_| span().map(|span| span.end));
-    end.map(Some).map_err(|error| Error::Refused(error.text(lang)))
+    match end.map_err(|error| Error::Refused(error.text(lang)))? {
+        end if end > call.asked_at => Ok(Some(end)),
+        _ => Err(Error::Refused(say!(
+            lang,
+            "有效期「{words}」已经过去了，这条记忆将永远不会被找到。请给一个将来的时间，或者不设有效期。",
+            "The expiry “{words}” has passed, so the record would never be found. Give a later one, or none."
+        ))),
+    }
 }
 
 fn conclude(call: &Call, mut changes: Vec<Change>, lang: Lang) -> Result<(ChangesetId, Reply)> {
