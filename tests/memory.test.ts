@@ -228,3 +228,16 @@ test('an expiry that has passed is refused', async (t) => {
   const { refusal } = await startServer(t)
   assert.match(await refusal('pa24_memory', { action: 'put', text: '在出差', expires: '2026-04-01' }), /已经过去了/)
 })
+
+test('erasing a record leaves a reminder that is on its way as it was written', async (t) => {
+  const { pa24, remind, feishu, goTo } = await startServer(t, { feishu: true })
+  await pa24.json('say', '记住吃降压药', '--json')
+  await remind('吃降压药', '今天9点')
+  await feishu.fail('POST', /im\/v1\/messages$/, 'lose_request')
+  await goTo('2027-03-01T09:00')
+  assert.deepEqual(await feishu.sent('降压药'), [])
+  assert.match((await pa24.json('say', '彻底删除 K-1', '--json')).reply, /已从账本彻底删除/)
+  await feishu.heal()
+  await goTo('2027-03-01T09:05')
+  assert.equal((await feishu.sent('吃降压药')).length, 1)
+})

@@ -38,7 +38,7 @@ pub fn erase(call: &Call, name: &str) -> Result<Reply> {
     )?;
     texts.push(memory.text.clone());
     changeset::put_out_of_mind(vec![memory.name.clone()])?;
-    texts.iter().try_for_each(|text| wipe(text))?;
+    texts.iter().try_for_each(|text| wipe(&memory.name, text))?;
     if memory.state == State::Current {
         search::remove(Shelf::Memory, &memory.entry())?;
     }
@@ -53,7 +53,7 @@ pub fn erase(call: &Call, name: &str) -> Result<Reply> {
     Ok(if call.caller.session.is_some() { reply.to_confirm(preview) } else { reply })
 }
 
-fn wipe(text: &str) -> Result<()> {
+fn wipe(name: &str, text: &str) -> Result<()> {
     let start: String =
         text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or(text).chars().take(START).collect();
     let params: [&dyn ledger::Param; 3] = [&start, &text, &IN_ITS_PLACE];
@@ -67,11 +67,13 @@ fn wipe(text: &str) -> Result<()> {
         );
         ledger::execute(&sql, &params)?;
     }
+    // A reminder or a confirmed message that is still to go out goes as it was written.
     let sql = format!(
-        "UPDATE pa24.outbox SET body = jsonb_set(body - 'card', '{{text}}', to_jsonb({})) WHERE strpos(body->>'text', $1) > 0",
+        "UPDATE pa24.outbox SET body = jsonb_set(body - 'card', '{{text}}', to_jsonb({}))
+         WHERE strpos(body->>'text', $1) > 0 AND (next_try_at IS NULL OR strpos(body->>'text', $4) > 0)",
         without("body->>'text'")
     );
-    ledger::execute(&sql, &params)?;
+    ledger::execute(&sql, &[&start, &text, &IN_ITS_PLACE, &name])?;
     let in_json = json!(start).to_string();
     let in_json = &in_json[1..in_json.len() - 1];
     ledger::execute(
