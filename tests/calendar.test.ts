@@ -292,3 +292,19 @@ test('a morning meeting that is moved to a bare hour stays in the waking day', a
     assert.equal((await work('calendar_update', { id, start })).start.slice(11, 16), expected, start)
   }
 })
+
+test('an event that is moved to a weekday stays near its date', async (t) => {
+  const { work } = await startServer(t)
+  for (const [start, expected] of [
+    ['周二', '2027-03-16T10'],
+    ['周三下午2点', '2027-03-17T14'],
+    ['周五', '2027-03-12T10'],
+    ['本周二', '2027-03-02T10'],
+    ['下周二', '2027-03-09T10'],
+    ['明天', '2027-03-02T10'],
+    ['3月5日', '2027-03-05T10'],
+  ]) {
+    const { id } = await work('calendar_create', { title: '周会', start: '2027-03-15T10:00', free: true })
+    assert.equal((await work('calendar_update', { id, start })).start.slice(0, 13), expected, start)
+  }
+})

@@ -41,7 +41,10 @@ impl Said<'_> {
                 let first = series.schedule.since(self.at, cx.workdays()).next().ok_or_else(|| self.never())?.at;
                 if series.clock_given { Moment::At(first) } else { Moment::Day(cx.day_of(first)) }
             }
-            (_, Some(words), _) => Moment::read(cx, self.at, words, before.map(|it| it.start), self.lang)?,
+            (_, Some(words), _) => {
+                let before = before.map(|it| it.start);
+                Moment::read(cx, before.map_or(self.at, |it| self.near(it, words)), words, before, self.lang)?
+            }
             (_, None, Some(before)) => before.start,
             (_, None, None) => refuse!("`start` is missing. Give a time such as 明天下午3点."),
         };
@@ -77,6 +80,16 @@ impl Said<'_> {
             repeat: schedule.map(|schedule| schedule.map(repeat_of)),
             or_else: other.filter(|_| matches!(start, Moment::At(_))).map(|other| other.describe(self.lang)),
         })
+    }
+
+    /// From when to read a move. 改到周二 means the Tuesday next to the event, which may be weeks away.
+    fn near(&self, event: Moment, words: &str) -> Timestamp {
+        let cx = self.cx;
+        let from = whole_day(event.day(cx).saturating_sub(jiff::Span::new().days(3)), &cx.zone).0;
+        let found = self.reading(words, from).filter(|it| it.date_given);
+        let found = found.and_then(|it| it.schedule.since(from, cx.workdays()).next());
+        let is_near = found.is_some_and(|it| it.at < shifted(from, DAY * 8)) && moment::comes_round(cx, self.at, words);
+        if is_near { from.max(self.at) } else { self.at }
     }
 
     fn reading(&self, words: &str, at: Timestamp) -> Option<Reading> {
