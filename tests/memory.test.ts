@@ -241,3 +241,10 @@ test('erasing a record leaves a reminder that is on its way as it was written', 
   await goTo('2027-03-01T09:05')
   assert.equal((await feishu.sent('吃降压药')).length, 1)
 })
+
+test('a worker cannot bring back what was forgotten by undoing', async (t) => {
+  const { pa24, refusal } = await startServer(t)
+  for (const line of ['记住我住在杭州', '忘掉杭州']) await pa24.json('say', line, '--json')
+  assert.match(await refusal('pa24_work', { action: 'reminder_undo' }, 'reminders'), /^(?!.*杭州).*只有主人能撤销/)
+  assert.match((await pa24.json('say', '撤销', '--json')).reply, /已恢复 K-1/)
+})

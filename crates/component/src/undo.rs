@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::ledger::{self, Json};
 use crate::reminders;
+use crate::roles::Role;
 use crate::text::say;
 use crate::tools::{self, Call, Reply, Tool};
 
@@ -41,6 +42,14 @@ pub fn is_of(tool: Tool) -> Result<bool> {
 }
 
 pub fn undo(call: &Call) -> Result<Reply> {
+    // Workers only read memory, and must not be shown what was forgotten.
+    if tools::role_of(call.caller)? != Role::Local && is_of(Tool::Memory)? {
+        return Err(Error::Refused(say!(
+            call.lang(""),
+            "上一个改动是记忆的，只有主人能撤销：请单独发一句“撤销”。要改别的，请直接说是哪一条。",
+            "The last change was to memory, which only the owner can undo, by sending just “undo”. For anything else, name what to change."
+        )));
+    }
     let latest: Option<(String, Json<Change>, Timestamp)> = ledger::find(
         "DELETE FROM pa24.change WHERE id = (SELECT max(id) FROM pa24.change) RETURNING receipt, undo, at",
         &[],

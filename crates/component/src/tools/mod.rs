@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 pub use arguments::at_most;
 pub use call::{Call, Origin};
 pub use made::{Made, calls_by_id, calls_of};
-pub use run::{call, run_confirmed, run_typed, run_within};
+pub use run::{call, role_of, run_confirmed, run_typed, run_within};
 pub use schema::tools_of;
 
 use crate::error::Result;

@@ -20,12 +20,7 @@ const NOBODY: &Caller = &Caller { role: None, session: None, turn: None, call_id
 
 /// A model's call, or one from the command line.
 pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Answer> {
-    let role = match (&caller.session, &caller.role) {
-        (Some(session), _) => Role::of_session(session),
-        (None, Some(name)) => Role::named(name)?,
-        (None, None) => Role::Local,
-    };
-    let arguments = arguments::parse(role, tool, json)?;
+    let arguments = arguments::parse(role_of(caller)?, tool, json)?;
     let (writes, alerts, last) = (arguments.action.kind.writes(), arguments.action.alerts, arguments.last);
     if writes && let Some(answer) = earlier_answer(caller)? {
         return Ok(answer);
@@ -55,6 +50,14 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
         )?;
     }
     Ok(Answer { output, ends_turn, confirm: reply.confirm })
+}
+
+pub fn role_of(caller: &Caller) -> Result<Role> {
+    match (&caller.session, &caller.role) {
+        (Some(session), _) => Ok(Role::of_session(session)),
+        (None, Some(name)) => Role::named(name),
+        (None, None) => Ok(Role::Local),
+    }
 }
 
 /// A call that code has made of the owner's line. Gives the answer, which is empty if a proposal's card is that.
