@@ -109,6 +109,22 @@ test('memory in the requests that the model receives', async (t) => {
     assert.match(after.text, /简短的回答/)
   })
 
+  await t.test("what the coordinator knew only from a worker's report is forgotten too", async () => {
+    await say('记住护照放在书房抽屉')
+    await model.script(
+      calls(
+        COORDINATOR,
+        '出国要带的呢',
+        tool('pa24_delegate', { worker: 'memo', title: '查找', instruction: '找护照' }),
+      ),
+      { session: 'pa24-worker-memo', reply: { text: '在书房抽屉。' } },
+    )
+    await say('出国要带的呢')
+    assert.match((await chat('好')).text, /书房抽屉/)
+    await say('忘掉护照')
+    assert.doesNotMatch((await chat('早')).text, /书房抽屉/)
+  })
+
   await t.test(
     'at most 30 are given, a model can store one unconfirmed, and a compacted session gets them again',
     async () => {

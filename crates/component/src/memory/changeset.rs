@@ -92,7 +92,9 @@ pub fn put_out_of_mind(names: Vec<String>) -> Result<()> {
     if names.is_empty() {
         return Ok(());
     }
-    let sql = "SELECT DISTINCT session FROM pa24.memory_seen WHERE name = ANY($1)";
+    // A worker's report may have repeated it to the session that gave the job.
+    let sql = "WITH seen AS (SELECT session FROM pa24.memory_seen WHERE name = ANY($1))
+               SELECT session FROM seen UNION SELECT parent FROM pa24.job JOIN seen USING (session) WHERE parent IS NOT NULL";
     sessions::retire(ledger::query(sql, &[&names])?)
 }
 
