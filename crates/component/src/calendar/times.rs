@@ -85,7 +85,9 @@ impl Said<'_> {
     /// From when to read a move. 改到周二 means the Tuesday next to the event, which may be weeks away.
     fn near(&self, event: Moment, words: &str) -> Timestamp {
         let cx = self.cx;
-        let from = whole_day(event.day(cx).saturating_sub(jiff::Span::new().days(3)), &cx.zone).0;
+        let earliest = whole_day(event.day(cx).saturating_sub(jiff::Span::new().days(2)), &cx.zone).0;
+        // A weekday that is named on that very day means the next, so the reading starts the night before.
+        let from = shifted(earliest, -SignedDuration::from_mins(1));
         let found = self.reading(words, from).filter(|it| it.date_given);
         let found = found.and_then(|it| it.schedule.since(from, cx.workdays()).next());
         let is_near = found.is_some_and(|it| it.at < shifted(from, DAY * 8)) && moment::comes_round(cx, self.at, words);
