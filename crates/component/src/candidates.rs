@@ -167,7 +167,7 @@ pub fn show(cx: &Context, source: &str, candidates: &[Candidate], lang: Lang) ->
 pub fn adopt(call: &Call, source: &str, numbers: &[i32], lang: Lang) -> Result<Reply> {
     let Adoption { preview, receipt, tasks } = make_tasks(call.cx, source, numbers, lang)?;
     let reply = Reply::receipt(receipt, json!({ "id": source, "tasks": tasks }));
-    Ok(if call.is_owners_word() { reply } else { reply.to_confirm(preview) })
+    Ok(if call.is_owners_word() { reply } else { reply.needing_confirmation(preview) })
 }
 
 struct Adoption {

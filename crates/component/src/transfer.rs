@@ -14,11 +14,13 @@ use crate::{calendar, ledger, memory};
 
 const KINDS: &[Kind] = &[calendar::ics::KIND, memory::file::JSON_LINES, memory::file::MARKDOWN];
 
+type Started = Result<Box<dyn Transfer>>;
+
 /// A kind of data. Its two functions only prepare: the transaction begins with the first step.
 pub struct Kind {
     pub name: &'static str,
-    pub import: fn(&Context, Vec<u8>) -> Result<Box<dyn Transfer>>,
-    pub export: fn(&Context) -> Result<Box<dyn Transfer>>,
+    pub import: fn(&Context, Vec<u8>) -> Started,
+    pub export: fn(&Context) -> Started,
 }
 
 pub trait Transfer {
@@ -68,7 +70,7 @@ impl Guest for Assistant {
     }
 }
 
-fn start(name: &str, prepare: impl FnOnce(&Kind, &Context) -> Result<Box<dyn Transfer>>) -> Result<(), Failure> {
+fn start(name: &str, prepare: impl FnOnce(&Kind, &Context) -> Started) -> Result<(), Failure> {
     api::run(|cx| {
         let Some(kind) = KINDS.iter().find(|kind| kind.name == name) else {
             let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();

@@ -34,12 +34,9 @@ pub fn answer(cx: &Context, said: &Said, line: Piece) -> Result<Option<String>> 
 fn question(cx: &Context, said: &Said, line: Piece) -> Option<Value> {
     let noun = line.find(TASKS).or_else(|| line.find(AGENDA))?;
     let named = line.within(noun.clone());
+    let is_a_heading = named.is("安排") && line.ends("安排") && line.starts("今天|今日|明天|明日");
     let is_order = match named.is("安排|会|会议|事|事情|任务") {
-        true => {
-            !line.has(ASKING)
-                && !line.has("我的|列表|清单")
-                && !(named.is("安排") && line.ends("安排") && line.starts("今天|今日|明天|明日"))
-        }
+        true => !(line.has(ASKING) || line.has("我的|列表|清单") || is_a_heading),
         false => named.is("schedule") && line.starts("schedule"),
     };
     let rest = [line.before(noun.start), line.after(noun.end)]

@@ -45,7 +45,7 @@ actions! {
     |Propose { text, topic, kind, replaces, expires }, call| {
         let edit = Edit { text: Some(text), topic, kind, replaces, expires, ..Edit::default() };
         let preview = writes::preview(on(call)?, &edit)?;
-        Ok(writes::apply(call, vec![edit])?.to_confirm(preview))
+        Ok(writes::apply(call, vec![edit])?.needing_confirmation(preview))
     }, only: [Role::Feishu];
 
     /// Keep something. With `id` and `revision`, correct that record.

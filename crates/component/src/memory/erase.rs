@@ -50,7 +50,7 @@ pub fn erase(call: &Call, name: &str) -> Result<Reply> {
     );
     let reply = Reply::receipt(receipt, json!({ "id": name, "state": "erased" })).beyond_undo();
     let preview = say!(lang, "从账本彻底删除 {}，不能撤销。", "Erase {} from the ledger. It cannot be undone.", name);
-    Ok(if call.caller.session.is_some() { reply.to_confirm(preview) } else { reply })
+    Ok(if call.caller.session.is_some() { reply.needing_confirmation(preview) } else { reply })
 }
 
 fn wipe(name: &str, text: &str) -> Result<()> {

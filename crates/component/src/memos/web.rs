@@ -72,7 +72,7 @@ fn once_confirmed(call: &Call, job: JobId, queries: &[String]) -> Result<Reply> 
     let preview =
         say!(lang, "将把这些词发给网页搜索服务：\n{words}", "These words will go to the web search service:\n{words}");
     let receipt = say!(lang, "{job} 现在去搜索，结果随后发来。", "{job} will now search, and the answer follows.");
-    Ok(Reply::receipt(receipt, json!({ "status": "allowed" })).to_confirm(preview))
+    Ok(Reply::receipt(receipt, json!({ "status": "allowed" })).needing_confirmation(preview))
 }
 
 /// Controls, marks of width and direction, selectors and tags.

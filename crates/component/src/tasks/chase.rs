@@ -81,7 +81,8 @@ pub fn chase(
         "The message about {id} is on its way to {shown}. You will be told if it does not arrive.\nNext follow-up: {next}"
     );
     let preview = say!(lang, "将由机器人给{shown}发消息：\n{text}", "The bot will send this to {shown}:\n{text}");
-    Ok(Reply::receipt(receipt, json!({ "id": id, "status": "sending", "to": shown, "text": text })).to_confirm(preview))
+    Ok(Reply::receipt(receipt, json!({ "id": id, "status": "sending", "to": shown, "text": text }))
+        .needing_confirmation(preview))
 }
 
 /// The bot is the sender, and hears only its owner.

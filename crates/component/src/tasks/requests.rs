@@ -247,7 +247,7 @@ fn asking(cx: &Context, reply: Reply, what: &str, before: &Task, task: &Task, la
     if !before.reaches_others() && !task.reaches_others() {
         return Ok(reply);
     }
-    Ok(reply.to_confirm(receipts::preview(cx, what, before, task, lang)?))
+    Ok(reply.needing_confirmation(receipts::preview(cx, what, before, task, lang)?))
 }
 
 /// None if nothing changed.

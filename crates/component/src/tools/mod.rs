@@ -144,7 +144,7 @@ pub struct Reply {
     pub ends_turn: bool,
     /// Something waits until the owner approves this text in dsh's dialog.
     pub confirm: Option<String>,
-    /// See `to_confirm`.
+    /// See `needing_confirmation`.
     pub preview: Option<String>,
     pub undo: Undo,
 }
@@ -172,7 +172,7 @@ impl Reply {
 
     /// The call stands only once the owner has confirmed `preview`. That says what will happen, with the exact words
     /// that will reach other people, and must come out the same on a second try: it names no id that the call made.
-    pub fn to_confirm(self, preview: String) -> Reply {
+    pub fn needing_confirmation(self, preview: String) -> Reply {
         Reply { preview: Some(preview), ..self }
     }
 

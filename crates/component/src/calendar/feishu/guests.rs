@@ -55,7 +55,7 @@ fn take(cx: &Context, asked: &Copy, guests: Vec<Guest>) -> Result<()> {
     let Some(mut copy) = copy.filter(|copy| copy.invited == asked.invited) else { return Ok(()) };
     let owner = cx.settings().feishu_owner().unwrap_or_default();
     // The bot attends its own events without being anybody.
-    let is_somebody = |guest: &Guest| guest.id != owner && !(guest.organizes && !copy.place.as_owner);
+    let is_somebody = |guest: &Guest| guest.id != owner && (copy.place.as_owner || !guest.organizes);
     let there: Vec<Attendee> = guests.into_iter().filter(is_somebody).map(attendee).collect();
     let Some(mut details) = copy.slot.map_or(Some(stored.event.details.clone()), |slot| stored.at(slot)) else {
         return Ok(());
