@@ -1,16 +1,17 @@
 //! `cargo xtask test`.
 
-use std::env;
 use std::path::PathBuf;
+use std::{env, thread};
 
 use anyhow::{Result, bail, ensure};
 
 use crate::component;
 use crate::shell::{Run, command, entries, name, root, step};
-use crate::tools::{Node, linux_bin, postgres_bin};
+use crate::tools::{Node, linux_bin, postgres_bin, wasm_cargo};
 use crate::{postgres, scripts};
 
 const ENDING: &str = ".test.ts";
+const LIBRARIES: &[&str] = &["--workspace", "--exclude", "pa24", "--exclude", "pa24-component"];
 
 pub fn test(suite: Option<&str>) -> Result<()> {
     let files: Vec<_> =
@@ -18,15 +19,24 @@ pub fn test(suite: Option<&str>) -> Result<()> {
     let stems: Vec<_> = files.iter().map(|path| name(path).replace(ENDING, "")).collect();
     match suite {
         None => {
-            // All three run, so that one run shows every failure.
-            let results = [("lint", lint()), ("rust", rust()), ("end-to-end", end_to_end(&files))];
+            // Fetched before two threads could each set about it.
+            wasm_cargo()?;
+            postgres::package(&root().join("dist"))?;
+            // Linking a component keeps only one core busy, so the libraries' tests go beside it. If it fails, it does so
+            // again below.
+            let libraries = thread::scope(|scope| {
+                scope.spawn(|| component::build_drill().is_ok());
+                rust(LIBRARIES)
+            });
+            // All of them run, so that one run shows every failure.
+            let results = [("rust", libraries.and(shim())), ("lint", lint()), ("end-to-end", end_to_end(&files))];
             let failed: Vec<_> =
                 results.into_iter().filter_map(|(name, result)| Some(format!("{name}: {:#}", result.err()?))).collect();
             ensure!(failed.is_empty(), "{}", failed.join("\n       "));
             Ok(())
         }
         Some("lint") => lint(),
-        Some("rust") => rust(),
+        Some("rust") => rust(LIBRARIES).and(shim()),
         Some(suite) => match stems.iter().position(|stem| stem == suite) {
             Some(index) => end_to_end(&files[index..=index]),
             None => bail!("there is no suite `{suite}`. Choose from lint, rust, {}", stems.join(", ")),
@@ -45,22 +55,23 @@ fn lint() -> Result<()> {
     // The shim embeds it, and so cannot be checked without it.
     component::build()?;
     component::cargo("clippy")?.arg("--all-features").args(DENY).run()?;
-    command("cargo").args(["clippy", "--workspace", "--all-targets"]).args(DENY).run()
+    command("cargo").args(["clippy", "--workspace", "--exclude", "pa24-component", "--all-targets"]).args(DENY).run()
 }
 
-fn rust() -> Result<()> {
-    let (bin, package) = (postgres_bin()?, postgres::package(&root().join("dist"))?);
+/// Its tests go with the release build, so that wasmtime is compiled once.
+fn shim() -> Result<()> {
     component::build()?;
+    rust(&["--release", "--package", "pa24"])
+}
+
+fn rust(packages: &[&str]) -> Result<()> {
+    let (bin, package) = (postgres_bin()?, postgres::package(&root().join("dist"))?);
     step("Running the Rust tests");
-    // The shim's go with the release build, so that wasmtime is compiled once.
-    for packages in [&["--workspace", "--exclude", "pa24"], &["--release", "--package", "pa24"]] {
-        // On PATH it stands for the machine's PostgreSQL, where the machine has none.
-        let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain([bin.clone()]).collect::<Vec<_>>();
-        let mut cargo = command("cargo");
-        cargo.args(["test", "--no-fail-fast"]).args(packages).env("PATH", env::join_paths(path)?);
-        cargo.env("PA24_TEST_PG_BIN", &bin).envs(package.iter().map(|path| ("PA24_TEST_PG_PACKAGE", path))).run()?;
-    }
-    Ok(())
+    // On PATH it stands for the machine's PostgreSQL, where the machine has none.
+    let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain([bin.clone()]).collect::<Vec<_>>();
+    let mut cargo = command("cargo");
+    cargo.args(["test", "--no-fail-fast"]).args(packages).env("PATH", env::join_paths(path)?);
+    cargo.env("PA24_TEST_PG_BIN", &bin).envs(package.iter().map(|path| ("PA24_TEST_PG_PACKAGE", path))).run()
 }
 
 fn end_to_end(files: &[PathBuf]) -> Result<()> {
