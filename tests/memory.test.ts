@@ -102,6 +102,7 @@ test('记住, 忘掉 and 撤销 need no model, and only a plain change outdates 
   assert.match(await say('忘掉火星的事'), /什么都没忘/)
   for (const line of [
     '记住了吗',
+    '记住了 我会的',
     '记住这个',
     '你记住我说的话没有',
     '忘记带钥匙了',

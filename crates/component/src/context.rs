@@ -18,6 +18,8 @@ pub struct Context {
     pub effective: Effective,
     /// Whether this call has given a task or an event a reminder that is yet to ring.
     pub has_set_reminder: Cell<bool>,
+    /// Whether its answer shows the title of an event or a task that somebody else can write.
+    pub shows_their_titles: Cell<bool>,
     workdays: OnceCell<Workdays>,
 }
 
@@ -32,6 +34,7 @@ impl Context {
             zone: effective.settings.zone(),
             effective,
             has_set_reminder: Cell::new(false),
+            shows_their_titles: Cell::new(false),
             workdays: OnceCell::new(),
         }
     }
@@ -42,6 +45,10 @@ impl Context {
 
     pub fn workdays(&self) -> &Workdays {
         self.workdays.get_or_init(|| self.effective.workdays())
+    }
+
+    pub fn show_title(&self, is_theirs: bool) {
+        self.shows_their_titles.update(|before| before || is_theirs);
     }
 
     /// For reading a time phrase that was said at `said_at`.

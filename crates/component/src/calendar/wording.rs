@@ -11,17 +11,18 @@ use crate::text::{Lang, excerpt, say};
 
 /// One line of a list, which ends with the id: `2027年3月5日 周五 10:00–11:00 · 评审 · 3楼 · E-3`.
 pub fn line(cx: &Context, it: &Occurrence, lang: Lang) -> String {
-    line_at(&when(cx, it, lang), it, lang)
+    line_at(cx, &when(cx, it, lang), it, lang)
 }
 
 /// The same under a heading that names the day: `10:00–11:00 · 评审 · 3楼 · E-3`.
 pub fn line_on(cx: &Context, it: &Occurrence, day: jiff::civil::Date, lang: Lang) -> String {
     let when = when(cx, it, lang);
     let rest = when.strip_prefix(&format!("{} ", Moment::Day(day).show(cx, lang)));
-    line_at(rest.unwrap_or(&when), it, lang)
+    line_at(cx, rest.unwrap_or(&when), it, lang)
 }
 
-fn line_at(when: &str, it: &Occurrence, lang: Lang) -> String {
+fn line_at(cx: &Context, when: &str, it: &Occurrence, lang: Lang) -> String {
+    cx.show_title(it.organizer.is_some());
     let place = if it.location.is_empty() { String::new() } else { format!(" · {}", excerpt(&it.location, 40)) };
     let tentative = if it.tentative { say!(lang, " · 暂定", " · tentative") } else { String::new() };
     format!("{when} · {}{place}{tentative} · {}", title(it, lang), it.id)
@@ -93,6 +94,7 @@ pub fn repeat(rule: &Repeat, it: &Details, lang: Lang) -> String {
 
 /// For the model. Of whole days, `end` is the last.
 pub fn data(cx: &Context, id: OccurrenceId, it: &Details) -> Value {
+    cx.show_title(it.organizer.is_some());
     let end = if it.is_all_day() { after(it.end, -DAY) } else { it.end };
     let attendees: Vec<String> = it.attendees.iter().take(30).map(|it| excerpt(&it.name, 40)).collect();
     let rare = [

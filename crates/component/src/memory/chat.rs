@@ -50,7 +50,9 @@ fn is_a_statement(cx: &Context, said: &Said, line: Piece, rest: Piece) -> bool {
     let asks = line.ends("?|？|吗|么|没|没有|呢") || rest.starts("when|what|how|who|where|why");
     let names_a_time = || !pa24_time::find(rest.text(), &cx.reading(said.at, &cx.zone)).is_empty();
     let is_a_request = line.starts("remember to") || rest.has("提醒我|叫醒我|remind me") && names_a_time();
-    !points_elsewhere && !asks && !is_a_request
+    // 记住了 is the owner's own answer, unless a colon follows.
+    let is_an_answer = rest.starts("了") && !rest.starts("了解") && !rest.text().contains([':', '：']);
+    !points_elsewhere && !is_an_answer && !asks && !is_a_request
 }
 
 /// The call that forgets the record meant, or else a question. None if the line may mean something else: 忘记带钥匙了.

@@ -25,6 +25,7 @@ use crate::ledger::{self, Json, record};
 use crate::outbox::{self, Target};
 use crate::roles::Role;
 use crate::text::Lang;
+use crate::tools::{self, Made};
 use crate::wit::agents::Session;
 use crate::wit::schedule::Lane;
 
@@ -93,6 +94,17 @@ impl Turn {
 
     pub fn has_read_outside(&self) -> Result<bool> {
         has_read_outside(&self.session)
+    }
+
+    pub fn sees_their_titles(&self) -> Result<()> {
+        ledger::execute("UPDATE pa24.turn SET saw_titles = true WHERE id = $1", &[&self.id])
+    }
+
+    /// A title is too short and too common to make every write wait, yet it can give an order. So once a session has
+    /// seen other people's, each turn gets one change unasked, which the owner is shown and can undo.
+    pub fn has_spent_its_change(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT FROM pa24.turn WHERE session = $1 AND saw_titles)";
+        Ok(ledger::one(sql, &[&self.session])? && tools::calls_of(self.id)?.iter().any(Made::changes))
     }
 
     pub fn reads_outside(&self) -> Result<()> {

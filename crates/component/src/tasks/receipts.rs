@@ -16,6 +16,7 @@ const LONGEST_TITLE: usize = 200;
 
 /// One line, which ends with the id.
 pub fn line(cx: &Context, task: &Task, lang: Lang) -> String {
+    cx.show_title(!task.link.others().is_empty());
     let standing = match task.state {
         State::Open => task.is_overdue(cx).then(|| say!(lang, "已逾期", "overdue")),
         State::Done => Some(say!(lang, "已完成", "done")),
@@ -135,6 +136,7 @@ pub fn preview(cx: &Context, what: &str, before: &Task, task: &Task, lang: Lang)
 
 /// Nothing here but the id differs between a trial and the real call.
 pub fn data(cx: &Context, task: &Task) -> Value {
+    cx.show_title(!task.link.others().is_empty());
     let mut data = json!({
         "id": task.id,
         "title": excerpt(&task.title, LONGEST_TITLE),

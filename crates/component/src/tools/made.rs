@@ -28,6 +28,10 @@ impl Made {
         self.is(|action| action.kind == Kind::PassesOn)
     }
 
+    pub fn changes(&self) -> bool {
+        self.is(|action| action.kind.changes())
+    }
+
     pub fn drafts(&self) -> bool {
         self.is(|action| action.kind == Kind::Drafts)
     }

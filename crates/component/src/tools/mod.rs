@@ -93,6 +93,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether it changes what is the owner's.
+    fn changes(self) -> bool {
+        matches!(self, Kind::Changes | Kind::Creates)
+    }
+
     /// Whether a repeat of the same call must not run again.
     fn writes(self) -> bool {
         !matches!(self, Kind::Reads | Kind::Asks)

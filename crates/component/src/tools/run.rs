@@ -29,6 +29,7 @@ pub fn call(cx: &Context, tool: &str, json: &str, caller: &Caller) -> Result<Ans
     let asked_at = turn.as_ref().map_or(cx.now, |turn| turn.asked_at);
     let call = Call { cx, caller, asked_at, turn, origin: Origin::Tool };
     let (mut reply, name) = run_or_propose(&call, arguments, json)?;
+    call.turn.iter().filter(|_| cx.shows_their_titles.get()).try_for_each(Turn::sees_their_titles)?;
 
     // Only a receipt can stand in for the model's answer.
     let ends_turn = last.unwrap_or(reply.ends_turn) && (reply.ends_turn || reply.receipt.is_some());
@@ -95,7 +96,8 @@ pub fn run_within(call: &Call, tool: &str, json: &str) -> Result<Reply> {
 /// The reply, and the name under which to record the call.
 fn run_or_propose(call: &Call, Arguments { action, fields, last }: Arguments, json: &str) -> Result<(Reply, String)> {
     let (reply, caller) = ((action.run)(action, fields, call, true)?, call.caller);
-    let is_held = matches!(action.kind, Kind::Changes | Kind::Creates) && call.has_read_outside()?;
+    let is_held = action.kind.changes()
+        && (call.has_read_outside()? || call.turn.as_ref().map_or(Ok(false), Turn::has_spent_its_change)?);
     let is_approved = call.turn.is_none() && caller.session.is_some() && caller.confirmed == reply.preview;
     if !is_held && (reply.preview.is_none() || is_approved) {
         return keep_for_undo(action, &reply, call.asked_at).map(|()| (reply, action.full_name()));
@@ -111,9 +113,7 @@ fn keep_for_undo(action: &Declared, reply: &Reply, at: Timestamp) -> Result<()> 
     let change = match &reply.undo {
         Undo::Call(arguments) => Change::Call { tool: action.tool.word().into(), arguments: arguments.to_string() },
         Undo::Final => Change::Final,
-        Undo::Unsaid if action.tool == Tool::Work && matches!(action.kind, Kind::Changes | Kind::Creates) => {
-            Change::Final
-        }
+        Undo::Unsaid if action.tool == Tool::Work && action.kind.changes() => Change::Final,
         _ => return Ok(()),
     };
     undo::keep(at, reply.receipt.as_deref().unwrap_or(action.name), change)

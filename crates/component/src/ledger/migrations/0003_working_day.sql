@@ -422,3 +422,6 @@ CREATE TABLE pa24.daily_brief (
 -- Raised by notice_send, which is rationed.
 ALTER TABLE pa24.notice ADD by_call boolean NOT NULL DEFAULT false;
 CREATE INDEX notice_by_call ON pa24.notice (due_at) WHERE by_call;
+
+-- It was shown titles that other people can write.
+ALTER TABLE pa24.turn ADD saw_titles boolean NOT NULL DEFAULT false;
