@@ -26,10 +26,10 @@ use crate::text::{Lang, excerpt, say};
 const LONGEST_TEXT: usize = 10_000;
 const LONGEST_TOPIC: usize = 200;
 
+// A preference is given to every session, whatever the turn is about.
 words! {
     #[derive(schemars::JsonSchema)]
     pub enum Kind {
-        /// It is given to every session, whatever the turn is about.
         Preference = "preference",
         Fact = "fact",
         Project = "project",

@@ -55,8 +55,10 @@ fn describe(role: Role, tool: Tool) -> Option<agents::Tool> {
     let optional = if is_brief { OPTIONAL_IN_BRIEF } else { usize::MAX };
     for (name, field, _) in actions.iter().flat_map(|(_, schema)| shown_fields(schema, optional)) {
         let shown = properties.entry(name).or_insert_with(|| plain(field));
-        if is_brief && let Some(shown) = shown.as_object_mut() {
-            shown.retain(|key, _| !["description", "enum"].contains(&key.as_str()));
+        if let Some(shown) = shown.as_object_mut() {
+            // Actions that share a field's name may not share its values.
+            let has_other_values = shown.get("enum") != plain(field).get("enum");
+            shown.retain(|key, _| !(key == "description" && is_brief || key == "enum" && has_other_values));
         }
     }
     if let Some(meaning) = last(role, tool) {
