@@ -249,3 +249,64 @@ test('the day', async (t) => {
     assert.deepEqual((await work('plan_preview', { day: '明天' })).blocks.map(brief), ['03-02 09:00–11:00 读书'])
   })
 })
+
+test('an end is read from its start', async (t) => {
+  const { work, refusal } = await startServer(t)
+  for (const [start, end, expected] of [
+    ['3月10日', '12日', /3月10日 周三至2027年3月12日/],
+    ['4月10日', '15号', /4月10日 周六至2027年4月15日/],
+    ['4月20日下午2点', '21日下午3点', /14:00 – 2027年4月21日 周三 15:00/],
+    ['明天晚上8点', '明天9点', /3月2日 周二 20:00–21:00/],
+    ['周日晚上7点', '周日10点', /3月7日 周日 19:00–22:00/],
+    ['March 19', 'Sunday', /3月19日 周五至2027年3月21日/],
+  ]) {
+    assert.match((await work('calendar_create', { title: '出差', start, end })).receipt, expected)
+  }
+  for (const [start, end] of [
+    ['下周五', '下周一'],
+    ['3月10日', '3月5日'],
+    ['3月10日', '明天'],
+  ]) {
+    assert.match(await refusal('pa24_work', { action: 'calendar_create', title: '出差', start, end }), /早于开始时间/)
+  }
+})
+
+test('an event of several days keeps its length when it is moved to a day', async (t) => {
+  const { work } = await startServer(t)
+  const { id } = await work('calendar_create', { title: '出差', start: '3月10日', end: '3月12日' })
+  const { start, end } = await work('calendar_update', { id, start: '3月16日' })
+  assert.deepEqual([start, end], ['2027-03-16', '2027-03-18'])
+})
+
+test('a morning meeting that is moved to a bare hour stays in the waking day', async (t) => {
+  const { work } = await startServer(t)
+  for (const [was, start, expected] of [
+    ['09:00', '5点', '17:00'],
+    ['09:00', '7点', '07:00'],
+    ['09:00', '11点', '11:00'],
+    ['09:00', '早上5点', '05:00'],
+    ['06:30', '5点', '05:00'],
+    ['09:00', '周五', '09:00'],
+  ]) {
+    const { id } = await work('calendar_create', { title: '评审', start: `2027-03-02T${was}`, free: true })
+    assert.equal((await work('calendar_update', { id, start })).start.slice(11, 16), expected, start)
+  }
+})
+
+test('an event that is moved to a weekday stays near its date', async (t) => {
+  const { work } = await startServer(t)
+  for (const [start, expected] of [
+    ['周二', '2027-03-16T10'],
+    ['周三下午2点', '2027-03-17T14'],
+    ['周五', '2027-03-19T10'],
+    ['周五下午2点', '2027-03-19T14'],
+    ['周六', '2027-03-13T10'],
+    ['本周二', '2027-03-02T10'],
+    ['下周二', '2027-03-09T10'],
+    ['明天', '2027-03-02T10'],
+    ['3月5日', '2027-03-05T10'],
+  ]) {
+    const { id } = await work('calendar_create', { title: '周会', start: '2027-03-15T10:00', free: true })
+    assert.equal((await work('calendar_update', { id, start })).start.slice(0, 13), expected, start)
+  }
+})

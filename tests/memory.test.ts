@@ -102,6 +102,7 @@ test('记住, 忘掉 and 撤销 need no model, and only a plain change outdates 
   assert.match(await say('忘掉火星的事'), /什么都没忘/)
   for (const line of [
     '记住了吗',
+    '记住了 我会的',
     '记住这个',
     '你记住我说的话没有',
     '忘记带钥匙了',
@@ -208,3 +209,43 @@ for (const [name, least] of Object.entries({ 'lifebench-zh': 0.88, 'lifebench-en
     assert.ok(recall >= least, String(recall))
   })
 }
+
+test('a courtesy after 记住了 is not kept', async (t) => {
+  const { pa24, ledger } = await startServer(t)
+  for (const line of ['记住了，谢谢', '记住啦', 'remember that, thanks']) {
+    assert.equal((await pa24.json('say', line, '--json')).handled, false, line)
+  }
+  assert.deepEqual(await ledger('SELECT text FROM pa24.memory'), [])
+})
+
+test('a bare number forgets nothing', async (t) => {
+  const { pa24, ledger } = await startServer(t)
+  await pa24.json('say', '记住每周3点开会', '--json')
+  assert.match((await pa24.json('say', '忘掉 3', '--json')).reply, /还没有忘/)
+  assert.deepEqual(await ledger('SELECT state FROM pa24.memory'), [{ state: 'current' }])
+})
+
+test('an expiry that has passed is refused', async (t) => {
+  const { refusal } = await startServer(t)
+  assert.match(await refusal('pa24_memory', { action: 'put', text: '在出差', expires: '2026-04-01' }), /已经过去了/)
+})
+
+test('erasing a record leaves a reminder that is on its way as it was written', async (t) => {
+  const { pa24, remind, feishu, goTo } = await startServer(t, { feishu: true })
+  await pa24.json('say', '记住吃降压药', '--json')
+  await remind('吃降压药', '今天9点')
+  await feishu.fail('POST', /im\/v1\/messages$/, 'lose_request')
+  await goTo('2027-03-01T09:00')
+  assert.deepEqual(await feishu.sent('降压药'), [])
+  assert.match((await pa24.json('say', '彻底删除 K-1', '--json')).reply, /已从账本彻底删除/)
+  await feishu.heal()
+  await goTo('2027-03-01T09:05')
+  assert.equal((await feishu.sent('吃降压药')).length, 1)
+})
+
+test('a worker cannot bring back what was forgotten by undoing', async (t) => {
+  const { pa24, refusal } = await startServer(t)
+  for (const line of ['记住我住在杭州', '忘掉杭州']) await pa24.json('say', line, '--json')
+  assert.match(await refusal('pa24_work', { action: 'reminder_undo' }, 'reminders'), /^(?!.*杭州).*只有主人能撤销/)
+  assert.match((await pa24.json('say', '撤销', '--json')).reply, /已恢复 K-1/)
+})

@@ -1,9 +1,10 @@
 //! When a task is due or an event starts: an instant, or a day, which keeps its date in every zone.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use pa24_time::{Direction, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -28,13 +29,18 @@ impl Moment {
         let instant = before.and_then(|before| if let Moment::At(at) = before { Some(at) } else { None });
         // 今天 is still a day to name once its usual hour has passed.
         let midnight = Moment::Day(cx.day_of(said_at)).start(&cx.zone);
-        let as_day = pa24_time::read(words, &cx.reading(midnight, &cx.zone)).ok();
-        let as_day =
-            as_day.filter(|day| instant.is_none() && !day.clock_given && !day.relative && !day.schedule.repeats());
+        let reading = pa24_time::read(words, &cx.reading(midnight, &cx.zone)).ok();
+        let as_day = reading.as_ref().filter(|day| instant.is_none() && !day.clock_given && !day.schedule.repeats());
         if let Some(day) = as_day.and_then(|day| day.schedule.since(midnight, cx.workdays()).next()) {
             return Ok(Moment::Day(cx.day_of(day.at)));
         }
-        let instant = instant.or(before.map(|day| day.start(&cx.zone) + jiff::SignedDuration::from_hours(14)));
+        // Of morning and afternoon the nearer is taken, but nobody moves a meeting from 9点 to five in the morning.
+        let names_a_clock = reading.as_ref().is_some_and(|reading| reading.clock_given);
+        let instant = instant.map(|at| match cx.zone.to_datetime(at).hour() {
+            8..12 if names_a_clock => cx.zone.to_timestamp(cx.day_of(at).at(12, 45, 0, 0)).unwrap_or(at),
+            _ => at,
+        });
+        let instant = instant.or(before.map(|day| day.start(&cx.zone) + SignedDuration::from_hours(14)));
         let plan = Timing::phrase(words).plan(cx, said_at, lang, &cx.zone, instant)?.ok_or_else(timing::missing)?;
         match plan.schedule.since(said_at, cx.workdays()).next().filter(|_| !plan.schedule.repeats()) {
             Some(only) => Ok(Moment::At(only.at)),
@@ -86,4 +92,22 @@ impl Moment {
             Moment::Day(day) => day.to_string(),
         }
     }
+}
+
+/// The time that a question is about. Asked on 3 March, 3月1日 and 3月5日 are this year's, whichever way it looks.
+pub fn asked_about(cx: &Context, at: Timestamp, words: &str, direction: Direction) -> Result<Span, pa24_time::Error> {
+    let read = |direction| pa24_time::read_span(words, &cx.reading(at, &cx.zone), direction);
+    let days_off = |span: &Span| at.duration_since(at.max(span.start).min(span.end)).abs().as_hours() / 24;
+    let span = read(direction)?;
+    let other = read(if direction == Direction::Forward { Direction::Backward } else { Direction::Forward });
+    Ok(other.ok().filter(|other| days_off(other) <= 31 && days_off(&span) > 183).unwrap_or(span))
+}
+
+/// True of 周五 and 15号, and not of 明天 or 下周五.
+pub fn comes_round(cx: &Context, at: Timestamp, words: &str) -> bool {
+    // On the day itself, both directions give that day.
+    [at, at + SignedDuration::from_hours(24)].into_iter().any(|at| {
+        let read = |direction| pa24_time::read_span(words, &cx.reading(at, &cx.zone), direction).ok();
+        read(Direction::Forward) != read(Direction::Backward)
+    })
 }

@@ -8,7 +8,7 @@ use super::actions::Wishes;
 use super::event::{DAY, Details, Repeat, Stretch, after, key, like, shifted, whole_day};
 use crate::context::Context;
 use crate::error::{Error, Result, refuse};
-use crate::moment::Moment;
+use crate::moment::{self, Moment};
 use crate::text::{Lang, excerpt, say};
 
 const USUAL_LENGTH: SignedDuration = SignedDuration::from_hours(1);
@@ -41,7 +41,10 @@ impl Said<'_> {
                 let first = series.schedule.since(self.at, cx.workdays()).next().ok_or_else(|| self.never())?.at;
                 if series.clock_given { Moment::At(first) } else { Moment::Day(cx.day_of(first)) }
             }
-            (_, Some(words), _) => Moment::read(cx, self.at, words, before.map(|it| it.start), self.lang)?,
+            (_, Some(words), _) => {
+                let before = before.map(|it| it.start);
+                Moment::read(cx, before.map_or(self.at, |it| self.near(it, words)), words, before, self.lang)?
+            }
             (_, None, Some(before)) => before.start,
             (_, None, None) => refuse!("`start` is missing. Give a time such as 明天下午3点."),
         };
@@ -77,6 +80,18 @@ impl Said<'_> {
             repeat: schedule.map(|schedule| schedule.map(repeat_of)),
             or_else: other.filter(|_| matches!(start, Moment::At(_))).map(|other| other.describe(self.lang)),
         })
+    }
+
+    /// From when to read a move. 改到周二 means the Tuesday next to the event, which may be weeks away.
+    fn near(&self, event: Moment, words: &str) -> Timestamp {
+        let cx = self.cx;
+        let earliest = whole_day(event.day(cx).saturating_sub(jiff::Span::new().days(2)), &cx.zone).0;
+        // A weekday that is named on that very day means the next, so the reading starts the night before.
+        let from = shifted(earliest, -SignedDuration::from_mins(1));
+        let found = self.reading(words, from).filter(|it| it.date_given);
+        let found = found.and_then(|it| it.schedule.since(from, cx.workdays()).next());
+        let is_near = found.is_some_and(|it| it.at < shifted(from, DAY * 8)) && moment::comes_round(cx, self.at, words);
+        if is_near { from.max(self.at) } else { self.at }
     }
 
     fn reading(&self, words: &str, at: Timestamp) -> Option<Reading> {
@@ -115,15 +130,23 @@ impl Said<'_> {
             let end = Moment::read(cx, said_at, words, None, self.lang)?;
             Ok::<_, Error>(if let Moment::Day(_) = end { after(end, DAY) } else { end })
         };
-        let end = match (self.bare_clock(words, from).and_then(first_after), pa24_time::read_duration(words)) {
+        // 明天晚上8点 to 明天9点 ends that evening.
+        let that_day = |reading: Reading| first_after(reading).filter(|at| cx.day_of(*at) == cx.day_of(from));
+        let dated = || self.reading(words, self.at).filter(|it| it.clock_given && !it.relative).and_then(that_day);
+        let clock = self.bare_clock(words, from).and_then(first_after).or_else(dated);
+        // As an end, 12日 is the twelfth and not twelve days.
+        let length = pa24_time::read_duration(words).ok().filter(|_| !words.trim_end().ends_with('日'));
+        let end = match (clock, length) {
             (Some(at), _) => Moment::At(at),
-            (None, Ok(length)) if matches!(start, Moment::At(_)) || length.as_secs() % DAY.as_secs() == 0 => {
+            (None, Some(length)) if matches!(start, Moment::At(_)) || length.as_secs() % DAY.as_secs() == 0 => {
                 after(start, length)
             }
-            (None, Ok(length)) => Moment::At(shifted(from, length)),
-            // 周五到周一 ends on the Monday after that Friday.
-            (None, Err(_)) => match named(self.at)? {
-                end if key(end) <= key(start) && words.contains(['周', '期', '拜']) => named(from).unwrap_or(end),
+            (None, Some(length)) => Moment::At(shifted(from, length)),
+            // 周五到周一 ends on the Monday after that Friday, and 4月10日到15号 in April.
+            (None, None) => match named(self.at)? {
+                end if key(end) <= key(start) && moment::comes_round(cx, self.at, words) => {
+                    named(from).ok().filter(|later| key(*later) < shifted(from, DAY * 32)).unwrap_or(end)
+                }
                 end => end,
             },
         };
@@ -153,9 +176,11 @@ impl Said<'_> {
         let span = pa24_time::read_span(words, &cx.reading(self.at, &cx.zone), Direction::Forward).ok();
         let span = span.filter(|span| span.start == from && !repeats);
         if let Moment::Day(_) = start {
+            // One day names no end, so that what is moved there keeps its length.
             return span
                 .filter(|span| span.end == whole_day(cx.day_of(span.end), &cx.zone).0)
-                .map(|span| Moment::Day(cx.day_of(span.end)));
+                .map(|span| Moment::Day(cx.day_of(span.end)))
+                .filter(|end| *end != after(start, DAY));
         }
         let tails = RANGE_MARKS.iter().flat_map(|mark| words.split(mark).skip(1));
         let mut tails = tails.filter_map(|tail| tail.split(['，', ',']).next()).peekable();
@@ -245,7 +270,7 @@ impl Said<'_> {
             Some(Moment::At(at)) => Ok((at, at)),
             Some(Moment::Day(day)) => Ok(whole_day(day, &self.cx.zone)),
             None if ["now", "现在"].contains(&words.trim()) => Ok((self.at, self.at)),
-            None => pa24_time::read_span(words, &self.cx.reading(at, &self.cx.zone), Direction::Forward)
+            None => moment::asked_about(self.cx, at, words, Direction::Forward)
                 .map(|span| (span.start, span.end))
                 .map_err(|error| Error::Refused(error.text(self.lang))),
         }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 pub use arguments::at_most;
 pub use call::{Call, Origin};
 pub use made::{Made, calls_by_id, calls_of};
-pub use run::{call, run_confirmed, run_typed, run_within};
+pub use run::{call, role_of, run_confirmed, run_typed, run_within};
 pub use schema::tools_of;
 
 use crate::error::Result;
@@ -95,6 +95,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether it changes what is the owner's.
+    fn changes(self) -> bool {
+        matches!(self, Kind::Changes | Kind::Creates)
+    }
+
     /// Whether a repeat of the same call must not run again.
     fn writes(self) -> bool {
         !matches!(self, Kind::Reads | Kind::Asks)
@@ -146,7 +151,7 @@ pub struct Reply {
     pub ends_turn: bool,
     /// Something waits until the owner approves this text in dsh's dialog.
     pub confirm: Option<String>,
-    /// See `to_confirm`.
+    /// See `needing_confirmation`.
     pub preview: Option<String>,
     pub undo: Undo,
 }
@@ -174,7 +179,7 @@ impl Reply {
 
     /// The call stands only once the owner has confirmed `preview`. That says what will happen, with the exact words
     /// that will reach other people, and must come out the same on a second try: it names no id that the call made.
-    pub fn to_confirm(self, preview: String) -> Reply {
+    pub fn needing_confirmation(self, preview: String) -> Reply {
         Reply { preview: Some(preview), ..self }
     }
 
