@@ -40,7 +40,13 @@ test('tools needs no server, and gives flat schemas of bounded size', async (t) 
     }
   }
   const names = async (role) => (await pa24.json('tools', '--role', role, '--json')).map(({ name }) => name)
-  assert.deepEqual(await names('feishu'), ['pa24_delegate', 'pa24_jobs', 'pa24_memory', 'pa24_maintenance'])
+  assert.deepEqual(await names('feishu'), [
+    'pa24_delegate',
+    'pa24_jobs',
+    'pa24_notes',
+    'pa24_memory',
+    'pa24_maintenance',
+  ])
   assert.deepEqual(await names('reminders'), ['pa24_work', 'pa24_memory'])
   assert.match((await pa24.run(['tools', '--role', 'boss'])).stderr, /no role "boss".*local, feishu/)
 })
@@ -101,8 +107,8 @@ test('bad arguments name the value, the reason and the next step, and change not
   ]) {
     assert.match(await refusal('pa24_work', args), cause)
   }
-  const job = { worker: 'handwriting', title: 't', instruction: 'i' }
-  assert.match(await refusal('pa24_delegate', job), /`handwriting` cannot do anything/)
+  const job = { worker: 'gardener', title: 't', instruction: 'i' }
+  assert.match(await refusal('pa24_delegate', job), /`worker`.*gardener.*handwriting/)
   assert.deepEqual(await ledger('SELECT id FROM pa24.reminder UNION SELECT id FROM pa24.job'), [])
 })
 
