@@ -127,7 +127,8 @@ for (const fixture of readdirSync(FIXTURES)) {
       reminders.map(({ text }) => text),
       ['交报告', '打卡', '妈妈生日'],
     )
-    assert.equal((await pa24.call('pa24_jobs', { action: 'inspect', id: 'J-1' })).title, '整理提醒')
+    const [{ id }] = (await pa24.call('pa24_jobs', { action: 'list' })).jobs
+    assert.equal((await pa24.call('pa24_jobs', { action: 'inspect', id })).title, '整理提醒')
     await pa24.clock(local('2027-03-02T09:00'))
     assert.deepEqual(
       (await webhook.received()).map(({ body }) => body.text),
@@ -145,6 +146,8 @@ for (const fixture of readdirSync(FIXTURES)) {
     )
     assert.match((await work('memo_find', { query: '门禁' })).memos[0].snippet, /下周一更换/)
     assert.match(JSON.stringify(await work('digest_list')), /weekly/)
+    const { notes } = await pa24.call('pa24_notes', { action: 'list', query: '报价' })
+    assert.match(JSON.stringify(notes), /N-1.*approved/)
     const { results } = await pa24.call('pa24_memory', { action: 'search', query: '公司' })
     assert.deepEqual(
       results.map(({ text }) => text),
