@@ -147,7 +147,7 @@ for (const fixture of readdirSync(FIXTURES)) {
     assert.match((await work('memo_find', { query: '门禁' })).memos[0].snippet, /下周一更换/)
     assert.match(JSON.stringify(await work('digest_list')), /weekly/)
     const { notes } = await pa24.call('pa24_notes', { action: 'list', query: '报价' })
-    assert.match(JSON.stringify(notes), /N-1.*approved/)
+    assert.match(JSON.stringify(notes), /N-1.*报价 80 万/)
     const { results } = await pa24.call('pa24_memory', { action: 'search', query: '公司' })
     assert.deepEqual(
       results.map(({ text }) => text),
