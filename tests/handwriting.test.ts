@@ -207,9 +207,9 @@ describe('transcribing', () => {
       'a.jpg': smallPhoto(1),
       'a.txt': '\ufeff预算 ３５ 万\r\n不含税\r\n',
       'b.jpg': smallPhoto(2),
-      'b.txt': 'call Li',
+      'b.txt': 'call – Li',
       'c.jpg': smallPhoto(3),
-      'c.txt': '漏了',
+      'c.txt': '漏',
       'd.heic': HEIC,
     }
     const folder = folderOf(world, files)
@@ -221,7 +221,7 @@ describe('transcribing', () => {
       calls(
         READER,
         '第 1, 2, 3 页',
-        submit([page(1, { transcript: '预算36万\n含税', doubts }), page(2, { transcript: 'call  Li' })]),
+        submit([page(1, { transcript: '预算36万\n含税', doubts }), page(2, { transcript: 'call  - Li' })]),
       ),
       { session: READER, reply: { text: '好了。' } },
     )
@@ -239,14 +239,14 @@ describe('transcribing', () => {
       report.pages.map((it) => [it.name, it.characters, it.errors, it.flagged_errors]),
       [
         ['a.jpg', 8, 2, 1],
-        ['b.jpg', 6, 0, 0],
-        ['c.jpg', 2, 2, 0],
+        ['b.jpg', 7, 0, 0],
+        ['c.jpg', 1, 1, 0],
       ],
     )
-    assert.equal(report.character_error_rate, 0.25)
+    assert.equal(report.character_error_rate, 3 / 16)
     assert.match(
       report.summary,
-      /c.jpg.*never returned.*Not counted: 「d.heic」.*HEIC.*25\.0% \(4 of 16\), 1 of the errors/s,
+      /c.jpg.*never returned.*Not counted: 「d.heic」.*HEIC.*18\.8% \(3 of 16\), 1 of the errors/s,
     )
 
     await world.model.clear()
@@ -256,6 +256,20 @@ describe('transcribing', () => {
     assert.deepEqual(
       ['N-6', 'N-7'].filter((name) => existsSync(join(world.home.workspace, 'notes', name))),
       [],
+    )
+  })
+
+  test('a note waits for a model that is away, and the failed try does not swell the next', async () => {
+    await world.model.offline(true, 400)
+    const id = await finish({ paths: [smallPages(2)] })
+    await eventually('word of it', async () => (await world.webhook.received('模型暂时不可用')).length > 0)
+    await world.model.script(reads(1, 2))
+    await world.model.offline(false)
+    await noteIn(id, 'transcribed')
+    assert.equal(imagesIn((await requestsFor(id)).at(-1)), 2)
+    await eventually(
+      'its document',
+      async () => (await world.pa24.call('pa24_notes', { action: 'inspect', id })).state === 'awaiting',
     )
   })
 

@@ -184,7 +184,7 @@ test('gathering a note', async (t) => {
     const dueOf = async (id, more = {}) => {
       await pa24.call('pa24_work', { ...good, ...more }, 'handwriting')
       await settle()
-      return (await ledger('SELECT due FROM pa24.candidate WHERE source LIKE $1', [`${id}%`]))[0].due.day
+      return (await pa24.call('pa24_notes', { action: 'inspect', id })).text.match(/交预算；截止：([\d-]+)/)[1]
     }
     const id = await start({})
     for (const [fields, error] of [

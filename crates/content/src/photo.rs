@@ -38,7 +38,7 @@ pub(crate) fn still_format(bytes: &[u8]) -> Result<&'static str> {
 fn is_cut_short(jpeg: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xda;
     let mut rest = &jpeg[2..];
-    while let [0xff, marker @ 0xc0..0xff, high, low, ..] = *rest
+    while let [0xff, marker @ 0xc0..=0xfe, high, low, ..] = *rest
         && marker != START_OF_SCAN
     {
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();

@@ -30,11 +30,12 @@ impl Score {
     }
 }
 
-/// Handwriting does not show spacing, the width of a character or the shape of a quotation mark.
+/// Handwriting does not show spacing, the width of a character or the shape of a quotation mark or a dash.
 pub fn characters(text: &str) -> Vec<char> {
     let plain = |c| match c {
         '‘' | '’' => '\'',
         '“' | '”' => '"',
+        '‐'..='―' | '−' => '-',
         c => c,
     };
     text.nfkc().filter(|c| !c.is_whitespace() && !matches!(c, '\u{200b}' | '\u{feff}')).map(plain).collect()
