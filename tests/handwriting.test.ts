@@ -25,7 +25,15 @@ describe('transcribing', () => {
       },
     })
   })
-  afterEach(() => world.model.clear())
+  afterEach(async () => {
+    await world.model.clear()
+    // A document or a card that is still on its way would be counted by the next test.
+    for (const { id } of await world.ledger("SELECT id FROM pa24.note WHERE state = 'transcribed'")) {
+      const inspect = () => world.pa24.call('pa24_notes', { action: 'inspect', id })
+      await eventually(`the document of N-${id}`, async () => (await inspect()).state === 'awaiting')
+    }
+    await settled(world)
+  })
   after(() => world?.close())
 
   async function useModel(handwriting?) {
@@ -267,10 +275,6 @@ describe('transcribing', () => {
     await world.model.offline(false)
     await noteIn(id, 'transcribed')
     assert.equal(imagesIn((await requestsFor(id)).at(-1)), 2)
-    await eventually(
-      'its document',
-      async () => (await world.pa24.call('pa24_notes', { action: 'inspect', id })).state === 'awaiting',
-    )
   })
 
   test('a kill of dsh and the server in mid-batch repeats only that batch, for one note, job and document', async () => {
