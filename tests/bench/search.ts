@@ -49,6 +49,9 @@ async function compare(world, set, notes, queries) {
   await world.pa24.json('memory', 'import', file, '--json')
   row(`\`pa24 memory import\`, ${name}`, ms(performance.now() - began))
 
+  const idle = await timeCalls(world, 'pa24_work', Array(501).fill({ action: 'proposal_review' }))
+  row(`A call with one trivial statement, ${name}`, `${(sum(idle.slice(1)) / 500).toFixed(2)} ms`)
+
   const peer = fts5(join(world.home.folder, 'peer.db'), notes)
   for (const inTopic of [false, true]) {
     const calls = queries.map(({ query, group }) => ({
