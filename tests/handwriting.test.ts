@@ -1,7 +1,7 @@
 // From photos to a transcript, through the real dsh and a scripted vision model.
 
 import assert from 'node:assert/strict'
-import { existsSync, readdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, afterEach, before, describe, test } from 'node:test'
 import './handwriting/gathering.ts'
@@ -240,6 +240,12 @@ describe('transcribing', () => {
       (await world.feishu.sent()).length,
     ]
     const before = await traces()
+    // An earlier ledger has left a note under the number that this run will get.
+    const notes = join(world.home.workspace, 'notes')
+    const earlier = `N-${Number((await world.ledger('SELECT max(id) FROM pa24.note'))[0].max) + 1}`
+    mkdirSync(join(notes, earlier))
+    writeFileSync(join(notes, earlier, 'page.jpg'), 'kept')
+    const folders = readdirSync(notes)
     const { stdout, stderr } = await evaluate('--json')
     assert.equal(stderr, '')
     const report = JSON.parse(stdout)
@@ -261,10 +267,7 @@ describe('transcribing', () => {
     await world.model.script({ session: READER, reply: { status: 400 } })
     assert.match((await evaluate()).stderr, /模型出错了/)
     assert.deepEqual(await traces(), before)
-    assert.deepEqual(
-      ['N-6', 'N-7'].filter((name) => existsSync(join(world.home.workspace, 'notes', name))),
-      [],
-    )
+    assert.deepEqual([readdirSync(notes), readdirSync(join(notes, earlier))], [folders, ['page.jpg']])
   })
 
   test('a note waits for a model that is away, and the failed try does not swell the next', async () => {

@@ -89,9 +89,9 @@ impl Note {
         ledger::one(sql, &[&self.id])
     }
 
-    /// In the workspace.
+    /// In the workspace. A trial's is deleted whole, so it must not be one that an earlier ledger's note has left.
     pub fn folder(&self) -> String {
-        format!("notes/{}", self.id)
+        if self.trial { format!("notes/evaluation-{}", self.id.0) } else { format!("notes/{}", self.id) }
     }
 
     /// A trial tells only the command that runs it.
