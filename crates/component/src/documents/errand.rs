@@ -66,8 +66,12 @@ impl Body for Push {
     const CHANNEL: Channel = Channel::Document;
 
     fn subject(&self) -> Option<String> {
-        Some(format!("document {}", self.document))
+        Some(subject(self.document))
     }
+}
+
+pub fn subject(document: i64) -> String {
+    format!("document {document}")
 }
 
 impl Errand for Push {
@@ -100,6 +104,11 @@ impl Errand for Push {
             false => say!(*lang, "把 {mark} 写成飞书文档", "Writing {mark} as a Feishu document"),
         };
         Ok((what, *lang))
+    }
+
+    /// A note's review does, with the next step.
+    fn tells_of_failure(&self) -> bool {
+        self.mark.starts_with("N-")
     }
 
     fn given_up(&self, _: &Context) -> Result<()> {

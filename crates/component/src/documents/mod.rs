@@ -46,6 +46,13 @@ pub fn write(cx: &Context, mark: &str, title: &str, blocks: Vec<Block>, lang: La
     Ok(Some(document))
 }
 
+/// Why one that has failed was given up.
+pub fn failure(document: i64) -> Result<Option<String>> {
+    let sql = "SELECT error FROM pa24.outbox
+               WHERE subject = $1 AND state IN ('refused', 'unknown') AND settled_at IS NOT NULL ORDER BY id DESC LIMIT 1";
+    Ok(ledger::find::<Option<String>>(sql, &[&errand::subject(document)])?.flatten())
+}
+
 /// Goes on with one that has failed, from where it stopped. If it was never made, that is in today's folder.
 pub fn resume(cx: &Context, document: i64, mark: &str, lang: Lang) -> Result<()> {
     let resumed: Option<()> = ledger::find(

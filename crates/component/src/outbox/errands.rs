@@ -22,6 +22,11 @@ pub trait Errand: Body {
     /// What it does, as the subject of a sentence (把待办 T-3「交报告」写入飞书), and in which language.
     fn describe(&self, cx: &Context) -> Result<(String, Lang)>;
 
+    /// Whether its capability tells the owner itself when it is given up.
+    fn tells_of_failure(&self) -> bool {
+        false
+    }
+
     /// Records that it will not be tried again.
     fn given_up(&self, _: &Context) -> Result<()> {
         Ok(())
@@ -90,6 +95,7 @@ fn outcome_of<E: Errand>(cx: &Context, effect: &Effect<E>, answer: Result<String
 
 fn word_to_owner<E: Errand>(cx: &Context, effect: &Effect<E>, outcome: &Outcome) -> Result<Option<(String, Lang)>> {
     let cause = match outcome {
+        Outcome::Refused(_) | Outcome::Abandoned(_) if effect.body.tells_of_failure() => return Ok(None),
         Outcome::Refused(cause) | Outcome::Abandoned(cause) => excerpt(cause, 300),
         Outcome::Later(cause, _) if effect.attempts == QUICK_TRIES => excerpt(cause, 300),
         _ => return Ok(None),

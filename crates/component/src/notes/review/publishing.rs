@@ -14,7 +14,7 @@ use crate::error::{Error, Result, refuse};
 use crate::ledger::{self, Json};
 use crate::notes::transcription::Transcription;
 use crate::notes::{NoteId, pages};
-use crate::text::{Lang, say};
+use crate::text::{Lang, excerpt, say};
 use crate::tools::Reply;
 use crate::wit::photos;
 use crate::{candidates, documents, outbox, quota};
@@ -87,7 +87,12 @@ pub fn read_back(cx: &Context, version: Version) -> Result<()> {
             return version.plan(Some(cx.now + HOUR), version.rounds);
         }
         Some(documents::State::Written) | None => {}
-        Some(_) => return fail(cx, &version, &say!(lang, "飞书文档没有写完", "its Feishu document was not finished")),
+        Some(_) => {
+            let cause = version.document.map(documents::failure).transpose()?.flatten().unwrap_or_default();
+            let cause = excerpt(&cause, 300);
+            let cause = say!(lang, "飞书文档没有写完（{cause}）", "its Feishu document was not finished ({cause})");
+            return fail(cx, &version, &cause);
+        }
     }
     if let Err(cause) = place::write_file(&version, &written) {
         return fail(cx, &version, &cause);
