@@ -89,6 +89,8 @@ describe('reviewing a note', () => {
     }
     assert.match((await pa24.json('say', `通过 ${id} v1`, '--json')).reply, /不能在这里/)
     assert.match((await write(`采纳 ${id} 1`)).join(), /还没有通过的版本/)
+    for (const question of [`退回${id}会怎么样？`, `退回 ${id} 吗`, `return ${id}?`]) await write(question)
+    assert.deepEqual(await states(id), ['awaiting'])
     assert.equal((await notes('list', { query: '市场预算' })).total, 0)
     assert.match((await press(first, first.values[0], 'ou_other')).says, /只有主人/)
     assert.match((await press(first, { review: 'f'.repeat(32) })).says, /不是我发给你的/)

@@ -35,7 +35,8 @@ pub fn typed(cx: &Context, said: &Said) -> Result<Option<String>> {
         Some((number, reason)) => (Some(number), reason),
         None => (None, rest),
     };
-    match decision == Decision::Approve && !reason.is_empty() {
+    let is_question = reason.ends_with(['?', '？', '吗', '嗎']);
+    match is_question || decision == Decision::Approve && !reason.is_empty() {
         true => Ok(None),
         false => decide(cx, said, note, number, decision, reason).map(Some),
     }
