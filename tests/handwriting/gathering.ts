@@ -204,4 +204,17 @@ test('gathering a note', async (t) => {
     assert.equal(await dueOf(await start({ taken: '2027-02-10' }), { date: '12月30日' }), '2026-12-31')
     assert.equal(await dueOf(await start({}), { date: '3月4日' }), '2027-03-05')
   })
+
+  await t.test('a short answer to the model does not finish an open note', async () => {
+    await goTo('2027-03-02T15:00')
+    await say('开始记笔记')
+    await send(small[1])
+    await goTo('2027-03-02T15:01')
+    await say('帮我想想周五聚餐去哪')
+    await say('没有了')
+    assert.deepEqual([(await newest()).state, (await forCoordinator()).at(-1).text], ['open', '没有了'])
+    await send(small[2])
+    assert.match(await say('没有了'), /2 页都已保存/)
+    await say('取消笔记')
+  })
 })

@@ -142,6 +142,11 @@ pub fn pass_to_model(at: Timestamp) -> Result<()> {
     append(Some(Entry::Feishu), at, Subject::Model)
 }
 
+pub fn has_passed_to_model(since: Timestamp) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT FROM pa24.focus WHERE at > $1 AND subject = $2)";
+    ledger::one(sql, &[&since, &Json(Subject::Model)])
+}
+
 /// The messages that the owner had seen, each with its age: newest first, back to where the model took over.
 pub fn recent(entry: Entry, said_at: Timestamp) -> Result<Vec<(Subject, SignedDuration)>> {
     // Feishu dates a message by its own clock, which may be a little behind ours.

@@ -187,11 +187,11 @@ fn change(cx: &Context, order: Order, named: Option<NoteId>, at: Timestamp, lang
     }
 }
 
-/// Such as a reminder that has rung since the last photo.
+/// Such as a reminder that has rung since the last photo, or a question of the model's.
 fn may_answer_something_else(heard: &Heard, note: &Note) -> Result<bool> {
     let idle = heard.at().duration_since(note.active_at);
     let is_newer = focus::recent(Entry::Feishu, heard.at())?.first().is_some_and(|(_, age)| *age < idle);
-    Ok(is_newer || heard.message.quotes.is_some())
+    Ok(is_newer || heard.message.quotes.is_some() || focus::has_passed_to_model(note.active_at)?)
 }
 
 /// The lane answers, once it knows how many of the photos are pages.
