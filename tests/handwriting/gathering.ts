@@ -217,4 +217,16 @@ test('gathering a note', async (t) => {
     assert.match(await say('没有了'), /2 页都已保存/)
     await say('取消笔记')
   })
+
+  await t.test('“continue note” takes the photos that it was offered for, even an hour later', async () => {
+    await goTo('2027-03-02T16:00')
+    await say('start a note')
+    await send(small[1])
+    await goTo('2027-03-02T17:00')
+    assert.match(await send(small[2]), /继续笔记/)
+    await goTo('2027-03-02T18:00')
+    await say('continue note')
+    await assertPages([small[1], small[2]])
+    await say('discard note')
+  })
 })

@@ -141,7 +141,9 @@ fn obey(cx: &Context, heard: &Heard, order: Order, named: Option<NoteId>) -> Res
             };
             note.set("target = $2", &[&ledger::Json(heard.target.clone())])?;
             note.reopen(at)?;
-            Question::since(at - PAUSE)?.map_or(Ok(()), |question| question.give_to(cx, &note))?;
+            // A question that came after the note was set aside has offered these very words.
+            let since = note.active_at.clamp(at - question::LASTS, at - PAUSE);
+            Question::since(since)?.map_or(Ok(()), |question| question.give_to(cx, &note))?;
             how_to_go_on(&note).map(Some)
         }
         (Order::Done, Some(note)) if named.is_none() && !may_answer_something_else(heard, &note)? => {
