@@ -229,4 +229,16 @@ test('gathering a note', async (t) => {
     await assertPages([small[1], small[2]])
     await say('discard note')
   })
+
+  await t.test('a caption may number its page, and a page number may be a Chinese numeral', async () => {
+    await goTo('2027-03-02T19:00')
+    await say('开始记笔记')
+    for (const [place, text] of ['第1页', '这是第二页', 'Page 3', '第二页的会加到日历'].entries()) {
+      const { content } = await photoMessage(server, small[place])
+      await say({ message_type: 'post', content: { content: [[{ tag: 'text', text }], [{ tag: 'img', ...content }]] } })
+    }
+    await assertPages(small.slice(0, 3))
+    assert.match(await say('删除第二页'), /删除第 2 页，还有 2 页/)
+    await say('取消笔记')
+  })
 })

@@ -174,10 +174,7 @@ fn target(piece: Piece) -> Option<Target> {
         return Some(Target::Thing(rest.text()));
     }
     let place = rest.skip("第|#|number").skip_end("条|个|项");
-    let numeral = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十"]
-        .iter()
-        .position(|numeral| *numeral == place.folded());
-    if let Some(place) = place.folded().parse().ok().or(numeral.filter(|_| rest.starts("第")).map(|index| index + 1)) {
+    if let Some(place) = place.folded().parse().ok().or(place.numeral().filter(|_| rest.starts("第"))) {
         return Some(Target::Place(place));
     }
     // Only with the word "reminder" is it sure that a reminder is meant, and not the meeting itself.

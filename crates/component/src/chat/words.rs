@@ -129,6 +129,11 @@ impl<'a> Piece<'a> {
         words.split('|').any(|word| word == self.folded())
     }
 
+    /// 一 to 十.
+    pub fn numeral(self) -> Option<usize> {
+        "一|二|三|四|五|六|七|八|九|十".split('|').position(|numeral| numeral == self.folded()).map(|index| index + 1)
+    }
+
     /// Without any number of the words at its start.
     pub fn skip(self, words: Words) -> Piece<'a> {
         std::iter::successors(Some(self), |rest| rest.strip(words)).last().unwrap_or(self)

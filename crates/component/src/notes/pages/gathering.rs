@@ -64,7 +64,7 @@ fn with_photos(cx: &Context, heard: &Heard, photos: &[Photo]) -> Result<Option<S
     let order = hint.map(|_| Order::Open).or(words::read(heard.words).map(|(order, _)| order));
     let is_bare = heard.words.trim().is_empty();
     let note = match (order, taking) {
-        (None, Some(note)) if is_bare => note,
+        (None, Some(note)) if is_bare || words::is_page_label(heard.words) => note,
         (Some(Order::Open | Order::IsNote | Order::Finish | Order::Done), Some(note)) => note,
         (Some(Order::Open | Order::IsNote), None) => {
             let note = open(cx, heard)?;

@@ -64,9 +64,19 @@ fn order_of(words: Piece) -> Option<Order> {
         (DROP_LAST, DropPage(None)),
         (DROP, Drop),
     ];
-    let numbered = || words.strip(DROP_NUMBERED)?.skip_end("页|of|from").folded().parse().ok();
+    let numbered = || page_number(words.strip(DROP_NUMBERED)?.skip_end("页|of|from"));
     let found = fixed.into_iter().find(|(known, _)| words.is(known));
     found.map(|(_, order)| order).or_else(|| numbered().map(|number| DropPage(Some(number))))
+}
+
+fn page_number(words: Piece) -> Option<i64> {
+    words.folded().parse().ok().or(words.numeral().map(|number| number as i64))
+}
+
+/// A caption that says no more than 第3页.
+pub fn is_page_label(text: &str) -> bool {
+    let line = Line::new(text);
+    line.whole().skip("这是|this is").strip("第|page").and_then(|rest| page_number(rest.skip_end("页|张"))).is_some()
 }
 
 /// What follows the colon in a caption such as 手写笔记：周会.
