@@ -22,14 +22,13 @@ pub fn test(suite: Option<&str>) -> Result<()> {
             // Fetched before two threads could each set about it.
             wasm_cargo()?;
             postgres::package(&root().join("dist"))?;
-            // Linking a component keeps only one core busy, so the libraries' tests go beside it. If it fails, it does so
-            // again below.
-            let libraries = thread::scope(|scope| {
+            // Linking a component keeps only one core busy, so the Rust tests go beside it. A failure shows again below.
+            let tested = thread::scope(|scope| {
                 scope.spawn(|| component::build_drill().is_ok());
-                rust(LIBRARIES)
+                rust(LIBRARIES).and(shim())
             });
             // All of them run, so that one run shows every failure.
-            let results = [("rust", libraries.and(shim())), ("lint", lint()), ("end-to-end", end_to_end(&files))];
+            let results = [("rust", tested), ("lint", lint()), ("end-to-end", end_to_end(&files))];
             let failed: Vec<_> =
                 results.into_iter().filter_map(|(name, result)| Some(format!("{name}: {:#}", result.err()?))).collect();
             ensure!(failed.is_empty(), "{}", failed.join("\n       "));

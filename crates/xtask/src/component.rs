@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use walrus::{ImportKind, ModuleConfig};
@@ -13,6 +14,14 @@ use crate::tools::{WASM, wasm_cargo};
 
 /// Builds the component and returns its path, which is in the checkout wherever cargo builds.
 pub fn build() -> Result<PathBuf> {
+    // Once a run, since asking cargo again after the drill's build would compile it again.
+    static BUILT: Mutex<Option<PathBuf>> = Mutex::new(None);
+    let mut built = BUILT.lock().expect("no build panics");
+    let path = built.take().map_or_else(build_anew, Ok)?;
+    Ok(built.insert(path).clone())
+}
+
+fn build_anew() -> Result<PathBuf> {
     step("Building the component");
     let module = compile("")?;
     let path = root().join("target/component/pa24.wasm");

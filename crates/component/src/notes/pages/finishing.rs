@@ -155,7 +155,8 @@ fn attached(call: &Call) -> Result<Vec<Photo>> {
 
 /// The latest unbroken run of chat messages with photos, if no note has them yet.
 fn just_sent(call: &Call) -> Result<Vec<Photo>> {
-    let messages: Vec<(i64, String, Timestamp, Json<Vec<Attachment>>, bool)> = ledger::query(
+    type Sent = (i64, String, Timestamp, Json<Vec<Attachment>>, bool);
+    let messages: Vec<Sent> = ledger::query(
         "SELECT id, platform_id, sent_at, attachments, EXISTS (SELECT FROM pa24.note_photo WHERE message = platform_id)
          FROM (SELECT * FROM pa24.inbox ORDER BY id DESC LIMIT 200) latest
          WHERE direct AND sender = $1 AND sent_at > $2 ORDER BY sent_at DESC, id DESC",
