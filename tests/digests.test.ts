@@ -349,16 +349,11 @@ test('in Feishu, a digest has what is there now, and says what it could not read
   }
   await feishu.heal()
 
-  // After an outage of days come the latest, and the one whose try was in doubt.
+  // After an outage of days comes only the latest.
   await feishu.fail('POST', /\/im\/v1\/messages$/, 'lose_request')
   for (const day of [3, 4, 5]) await goTo(`2027-03-0${day}T08:30`, { jump: true })
   await feishu.heal()
   await goTo('2027-03-05T08:35')
-  assert.deepEqual((await feishu.sent('晨报 · ')).map(({ text }) => text.match(/3月(\d)日/)[1]).sort(), [
-    '1',
-    '2',
-    '3',
-    '5',
-  ])
+  assert.deepEqual((await feishu.sent('晨报 · ')).map(({ text }) => text.match(/3月(\d)日/)[1]).sort(), ['1', '2', '5'])
   assert.match((await work('digest_status', { id })).history[1].story, /飞书未发出即撤回/)
 })

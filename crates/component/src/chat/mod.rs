@@ -87,6 +87,11 @@ pub fn answer(cx: &Context, said: &Said) -> Result<Option<String>> {
     let undoes_memory = command::is_undo(Line::new(said.text).whole()) && undo::is_of(Tool::Memory)?;
     let reply = in_words(understand(cx, said))?;
     if let Some(reply) = reply.as_ref().filter(|_| !undoes_memory) {
+        let reply = if notes::may_be_quoted_in(reply) {
+            "（含手写笔记的内容，需要时用 pa24_notes 查看）"
+        } else {
+            reply
+        };
         briefing::add(FEISHU_SESSION, &format!("主人说「{}」，系统已回复：{reply}", excerpt(said.text, 100)))?;
     }
     Ok(reply)

@@ -88,16 +88,14 @@ fn to_owner(cx: &Context, notice: Notice, lang: Lang) -> Result<(notices::Notice
     Ok((raised.notice, [feishu, raised.webhook, raised.desktop].into_iter().flatten().collect()))
 }
 
-/// Takes back the stale digests that an outage of Feishu still holds up, so that its end brings no flood.
+/// Takes back the stale digests that an outage of Feishu still holds up, so that its end brings no flood. One whose
+/// try is in doubt goes too: it has either come already, or is of no use now.
 fn withdraw_stale(cx: &Context) -> Result<()> {
-    let held_up = outbox::feishu::held_up(cx)?;
-    if held_up.is_empty() {
-        return Ok(());
-    }
     let stale = ledger::query(
-        "SELECT effect FROM pa24.digest, unnest(effects) effect WHERE stale_at <= $1 AND effect = ANY($2)
-         AND closed_at >= (SELECT min(created_at) FROM pa24.outbox WHERE id = ANY($2))",
-        &[&cx.now, &held_up],
+        "WITH open AS (SELECT id, created_at FROM pa24.outbox WHERE channel = 'feishu' AND next_try_at IS NOT NULL)
+         SELECT effect FROM pa24.digest, unnest(effects) effect
+         WHERE stale_at <= $1 AND closed_at >= (SELECT min(created_at) FROM open) AND effect IN (SELECT id FROM open)",
+        &[&cx.now],
     )?;
     outbox::withdraw(cx, stale)
 }

@@ -13,7 +13,7 @@ use crate::outbox::feishu::Purpose;
 use crate::text::{Lang, excerpt, say};
 use crate::wit::feishu::{self, Attachment, Medium, Message};
 use crate::wit::{content, host};
-use crate::{ledger, outbox, quota, sessions};
+use crate::{ledger, notes, outbox, quota, sessions};
 
 pub const FORWARD: &str = "merge_forward";
 const LARGEST_FILE: u64 = 50 << 20;
@@ -109,7 +109,7 @@ pub fn gather(cx: &Context, stored: &Stored) -> Result<Material> {
     match quoted {
         Some((_, Some(ours))) => {
             gatherer.found.ours_at.extend((ours.message.purpose == Purpose::Reply).then_some(ours.created_at));
-            gatherer.add("主人引用的你的消息".into(), &ours.message.text, false);
+            gatherer.add("主人引用的你的消息".into(), &ours.message.text, notes::may_be_quoted_in(&ours.message.text));
         }
         Some((id, None)) => gatherer.look_up(id, "主人引用的消息"),
         None => {}

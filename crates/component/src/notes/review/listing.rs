@@ -29,7 +29,7 @@ pub fn awaiting() -> Result<Vec<(NoteId, String, Timestamp)>> {
 pub fn list(call: &Call, query: Option<&str>, offset: Option<u32>) -> Result<Reply> {
     let lang = call.lang(query.unwrap_or_default());
     let Some(query) = query else {
-        let (items, total) = notes(call.cx, ANY, "DESC", offset, lang)?;
+        let (items, total) = notes(call, ANY, "DESC", offset, lang)?;
         let heading = match total {
             0 => say!(lang, "还没有手写笔记。", "There are no handwritten notes yet."),
             _ => say!(lang, "最近的笔记（共 {total} 份）：", "The newest notes, of {total}:"),
@@ -53,7 +53,7 @@ pub fn list(call: &Call, query: Option<&str>, offset: Option<u32>) -> Result<Rep
 /// What waits for the owner, oldest first.
 pub fn queue(call: &Call, offset: Option<u32>) -> Result<Reply> {
     let lang = call.lang("");
-    let (items, total) = notes(call.cx, WAITS, "ASC", offset, lang)?;
+    let (items, total) = notes(call, WAITS, "ASC", offset, lang)?;
     let heading = match total {
         0 => say!(lang, "没有等你处理的笔记。", "No note waits for you."),
         _ => say!(lang, "等你处理的笔记（共 {total} 份）：", "Notes that wait for you, {total} in all:"),
@@ -71,7 +71,7 @@ fn numbered(heading: String, items: Vec<(String, Value)>, offset: Option<u32>, t
 }
 
 fn notes(
-    cx: &Context,
+    call: &Call,
     which: &str,
     order: &str,
     offset: Option<u32>,
@@ -85,6 +85,11 @@ fn notes(
         &[&i64::from(offset.unwrap_or(0))],
     )?;
     let versions = Version::select("note = ANY($1) AND is_latest", &[&column(&rows, |row| row.0)])?;
+    // A title is a page's words.
+    if !versions.is_empty() {
+        call.reads_outside()?;
+    }
+    let cx = call.cx;
     let item = |(id, state, trouble): (NoteId, String, Option<String>)| match versions.iter().find(|it| it.note == id) {
         Some(version) => {
             let (Version { title, number, .. }, state) = (version, version.state_in_words(cx, lang));
