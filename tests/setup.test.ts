@@ -34,6 +34,7 @@ async function assertSetUp(world, { account, feishu } = world) {
   )
   assert.deepEqual(JSON.parse(agents(world).match(/```json([^`]*)/)[1]), {
     version: 1,
+    dailyBrief: false,
     ...FEISHU_SETTINGS,
     folderToken: places[0].id,
     tasklistId: places[1].id,
