@@ -170,9 +170,12 @@ test('an import is whole or absent, keeps its ids, and round-trips', async (t) =
   assert.deepEqual([await other.exported(), await other.found('公司')], [whole, ['我换到乙公司了']])
   await other.memory('undo')
   assert.equal(await other.exported(), '')
+  await other.load(whole)
+  assert.equal(await other.exported(), whole)
+  await other.memory('undo')
 
   const list = await one.exported('--markdown')
-  await other.load(`# 我的记忆\n${list}\n## 口令\n• a*b*c\n2、门禁 <1234>\n- [x] 已买票\n`, 'memory.md')
+  await other.load(`# 我的记忆\n${list}\n##\u3000口令\n• a*b*c\n2、门禁 <1234>\n-\u00a0[x] 已买票\n`, 'memory.md')
   const texts = (file) =>
     file
       .trim()

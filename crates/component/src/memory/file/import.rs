@@ -251,9 +251,9 @@ impl Import {
     }
 }
 
-/// What the file leaves out stays as it was. A record that was superseded or forgotten comes back only with a new text.
+/// What the file leaves out stays as it was. A forgotten record comes back, and a superseded one only with a new text.
 fn record(id: i64, given: Given, before: Option<&Memory>) -> Memory {
-    let same_text = before.filter(|before| before.text == given.text);
+    let same_text = before.filter(|before| before.text == given.text && before.state != State::Forgotten);
     Memory {
         id,
         name: given.id.unwrap_or_else(|| Id::<'K'>(id).to_string()),

@@ -63,8 +63,12 @@ pub fn read(markdown: &str, remarks: &mut Remarks, lang: Lang) -> Vec<Given> {
     items
 }
 
-/// As a word processor or a Chinese keyboard writes them: •, 1、 or a dash with no space.
+/// As a word processor or a Chinese keyboard writes them: •, 1、 a dash with no space, or a wide or no-break one.
 fn with_plain_bullets(markdown: &str) -> String {
+    let is_mark = |mark: &str| {
+        let is_number = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+        is_number || ["-", "*", "+"].contains(&mark) || !mark.is_empty() && mark.chars().all(|c| c == '#')
+    };
     let plain = |line: &str| {
         let (rest, is_digit) = (line.trim_start(), |c: char| c.is_ascii_digit());
         let numbered = rest
@@ -73,7 +77,10 @@ fn with_plain_bullets(markdown: &str) -> String {
         let dashed = rest.strip_prefix('-').filter(|rest| rest.starts_with(char::is_alphabetic));
         match rest.strip_prefix(['•', '·', '●', '－']).or(numbered).or(dashed) {
             Some(item) => format!("{}- {}\n", &line[..line.len() - rest.len()], item.trim_start()),
-            None => format!("{line}\n"),
+            None => match rest.split_once(['\u{a0}', '\u{3000}']).filter(|(mark, _)| is_mark(mark)) {
+                Some((mark, item)) => format!("{mark} {item}\n"),
+                None => format!("{line}\n"),
+            },
         }
     };
     markdown.lines().map(plain).collect()
